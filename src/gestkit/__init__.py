@@ -1,0 +1,1 @@
+"""Turn a radar or a camera into a gesture controller."""

@@ -1,0 +1,25 @@
+"""What every architecture shares."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Network(nn.Module):
+    """A per-frame `encoder`, which may be absent, and a `head` over a window of frames.
+
+    Frames are channels-last: float32 from 0 to 1, or uint8.
+    """
+
+    encoder: nn.Module | None
+    head: nn.Module
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """(batch, frames, ..., channels) to logits (batch, classes)."""
+        if self.encoder is None:
+            return self.head(windows)
+        return self.head(self.encoder(windows.flatten(0, 1)).unflatten(0, windows.shape[:2]))
+
+
+def unit(frames: Tensor) -> Tensor:
+    """Frames as floats from 0 to 1."""
+    return frames.float() / 255 if frames.dtype == torch.uint8 else frames

@@ -1,0 +1,135 @@
+"""The plain data that joins the parts. Times are in seconds from the start of a recording."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+IDLE = "idle"
+"""The label that means no gesture."""
+
+
+class Settings(BaseModel):
+    """A small frozen group of settings. A misspelt key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Radar:
+    """Samples shaped (samples, antennas): complex64 if `iq`, else float32."""
+
+    rate: float
+    antennas: int
+    iq: bool
+
+    def __str__(self) -> str:
+        return f"{'an I/Q' if self.iq else 'a real'} radar signal from {self.antennas} antenna{'s' * (self.antennas > 1)}"
+
+
+@dataclass(frozen=True)
+class Spectrogram:
+    """A ready-made image of one whole take, with no clock: float32 (columns, rows, planes) from 0 to 1."""
+
+    planes: int
+
+    def __str__(self) -> str:
+        return f"a spectrogram image of {self.planes} plane{'s' * (self.planes > 1)}"
+
+
+Pixels = Literal["color", "depth", "ir", "gray"]
+
+
+@dataclass(frozen=True)
+class Video:
+    """Frames shaped (frames, height, width), or (frames, height, width, 3) RGB for `color`.
+
+    `gray` is one 8-bit channel that could be depth, infrared or a monochrome camera.
+    """
+
+    rate: float
+    width: int
+    height: int
+    pixels: Pixels
+
+    def __str__(self) -> str:
+        return {"color": "colour", "depth": "depth", "ir": "infrared", "gray": "8-bit grey"}[self.pixels] + " video"
+
+
+Signal = Radar | Spectrogram | Video
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive samples or frames, evenly spaced at the signal's rate, the first of them at `time`."""
+
+    time: float
+    data: np.ndarray
+
+
+@dataclass(frozen=True)
+class Source:
+    """A signal, and a way to read it. A file is a source that ends, and can be read again."""
+
+    name: str
+    signal: Signal
+    chunks: Callable[[], Iterator[Chunk]]
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a front end gives: for each of n frames a time, its features, and how much moved (an energy, not dB)."""
+
+    times: np.ndarray
+    frames: np.ndarray
+    motion: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Features":
+        return Features(self.times[rows], self.frames[rows], self.motion[rows])
+
+    def between(self, start: float, end: float) -> "Features":
+        """The frames from `start` up to, but without, `end`."""
+        return self[slice(*np.searchsorted(self.times, [start, end]))]
+
+    @staticmethod
+    def join(parts: Sequence["Features"]) -> "Features":
+        columns = zip(*((part.times, part.frames, part.motion) for part in parts), strict=True)
+        return Features(*map(np.concatenate, columns))
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A stretch of one recording. `stream` and `rate` say what the file does not say itself."""
+
+    path: Path
+    start: float = 0.0
+    end: float = np.inf
+    stream: str | None = None
+    rate: float | None = None
+
+
+@dataclass(frozen=True)
+class Take:
+    """One labelled performance of a gesture, with a clip for each sensor that saw it."""
+
+    path: Path
+    label: str
+    clips: tuple[Clip, ...]
+    person: str | None = None
+    split: Literal["train", "validation", "test"] | None = None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The most likely label, and each label's probability. `missing` lists the modalities that had no input."""
+
+    label: str
+    confidence: float
+    scores: dict[str, float]
+    missing: list[str] = field(default_factory=list)
