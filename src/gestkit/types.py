@@ -1,6 +1,6 @@
 """The plain data that joins the parts. Times are in seconds from the start of a recording."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -27,13 +27,16 @@ class Radar:
     iq: bool
 
     def __str__(self) -> str:
-        return f"{'an I/Q' if self.iq else 'a real'} radar signal from {self.antennas} antenna{'s' * (self.antennas > 1)}"
+        kind = "an I/Q" if self.iq else "a real"
+        return f"{kind} radar signal from {self.antennas} antenna{'s' * (self.antennas > 1)}"
 
 
 @dataclass(frozen=True)
 class Spectrogram:
-    """A ready-made image of one whole take, with no clock: float32 (columns, rows, planes) from 0 to 1."""
+    """A ready-made image of one whole take, with no clock: float32 (height, width, planes) from 0 to 1."""
 
+    width: int
+    height: int
     planes: int
 
     def __str__(self) -> str:
@@ -60,6 +63,7 @@ class Video:
 
 
 Signal = Radar | Spectrogram | Video
+Split = Literal["train", "validation", "test"]
 
 
 @dataclass(frozen=True)
@@ -97,21 +101,26 @@ class Features:
         """The frames from `start` up to, but without, `end`."""
         return self[slice(*np.searchsorted(self.times, [start, end]))]
 
-    @staticmethod
-    def join(parts: Sequence["Features"]) -> "Features":
-        columns = zip(*((part.times, part.frames, part.motion) for part in parts), strict=True)
-        return Features(*map(np.concatenate, columns))
+
+@dataclass(frozen=True)
+class Hints:
+    """What a recording may not say about itself. Whatever it does say wins."""
+
+    rate: float | None = None
+    """Samples or frames a second."""
+    radar_rate: float | None = None
+    """The rate to assume for radar samples when `rate` is not given."""
+    pixels: Pixels | None = None
 
 
 @dataclass(frozen=True)
 class Clip:
-    """A stretch of one recording. `stream` and `rate` say what the file does not say itself."""
+    """A stretch of one recording."""
 
     path: Path
     start: float = 0.0
     end: float = np.inf
-    stream: str | None = None
-    rate: float | None = None
+    hints: Hints = Hints()
 
 
 @dataclass(frozen=True)
@@ -122,7 +131,7 @@ class Take:
     label: str
     clips: tuple[Clip, ...]
     person: str | None = None
-    split: Literal["train", "validation", "test"] | None = None
+    split: Split | None = None
 
 
 @dataclass(frozen=True)

@@ -173,7 +173,7 @@ class GestFormer(Network):
 
     encoder: Backbone
 
-    def __init__(self, shape: tuple[int, ...], classes: int, options: Options = Options()) -> None:  # noqa: B008
+    def __init__(self, shape: tuple[int, ...], classes: int, options: Options = Options()) -> None:
         super().__init__()
         if len(shape) != 4 or shape[3] not in (1, 2, 3) or min(shape) < 1:
             cause = f"it takes windows of images with 1 to 3 channels, and these are shaped {shape}"

@@ -1,0 +1,29 @@
+"""Front ends: causal, streaming steps from a signal to feature frames."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from gestkit.errors import DatasetError
+from gestkit.frontends.base import FrontEnd
+from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.types import Radar, Source, Spectrogram
+
+__all__ = ["AnyFrontEnd", "FrontEnd", "fit"]
+
+AnyFrontEnd = Annotated[RadarFrontEnd | SpectrogramFrontEnd, Field(discriminator="kind")]
+
+
+def fit(sources: Sequence[Source]) -> AnyFrontEnd:
+    """The front end for the most common kind of signal in `sources`."""
+    kind = Counter(str(source.signal) for source in sources).most_common(1)[0][0]
+    alike = [source for source in sources if str(source.signal) == kind]
+    signal = Counter(source.signal for source in alike).most_common(1)[0][0]
+    if isinstance(signal, Radar):
+        return RadarFrontEnd.fit(alike, signal)
+    if isinstance(signal, Spectrogram):
+        return SpectrogramFrontEnd.fit(alike, signal)
+    raise DatasetError(alike[0].name, f"is {signal}", "Give radar recordings")

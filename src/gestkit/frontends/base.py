@@ -1,0 +1,111 @@
+"""What every front end shares: features from a stream, and a window of them for the network."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from tempfile import SpooledTemporaryFile
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from gestkit.errors import RecordingError
+from gestkit.types import Chunk, Features, Settings, Signal, Source
+
+Push = Callable[[Chunk], Features]
+Span = tuple[float, float]
+
+MAX_BYTES_IN_MEMORY = 64 << 20
+
+
+class FrontEnd(Settings):
+    """A front end's settings. They come from the training data and are stored in the model."""
+
+    frames: int = Field(ge=2, le=4096)
+    """Frames in the network's window."""
+    seconds: float | None = Field(None, gt=0)
+    """The window's duration. Without one, each take is stretched to fill the window."""
+
+    @property
+    @abstractmethod
+    def takes(self) -> str:
+        """The signal that it accepts, in words."""
+
+    @property
+    def shortest(self) -> int:
+        """The fewest frames that make a take."""
+        return 4
+
+    @abstractmethod
+    def accepts(self, signal: Signal) -> bool: ...
+
+    @abstractmethod
+    def start(self, signal: Signal) -> Push:
+        """A function from each next chunk to the frames that it completes, the same however the input is cut."""
+
+    def tuned(self, takes: Sequence[Features]) -> Self:
+        """These settings with the window suited to `takes`. The features themselves stay as they are."""
+        return self
+
+    def extract(self, source: Source) -> Features:
+        """A whole recording through `start`. Long ones are mapped from a temporary file."""
+        if not self.accepts(source.signal):
+            raise mismatch(source, [self])
+        push = self.start(source.signal)
+        times, motion = [], []
+        with SpooledTemporaryFile(MAX_BYTES_IN_MEMORY) as spool:
+            for chunk in source.chunks():
+                part = push(chunk)
+                times.append(part.times)
+                motion.append(part.motion)
+                spool.write(np.ascontiguousarray(part.frames).data)
+            self.check_length(source.name, count := sum(map(len, times)))
+            dtype, shape, size = part.frames.dtype, (count, *part.frames.shape[1:]), spool.tell()
+            spool.seek(0)
+            if size > MAX_BYTES_IN_MEMORY:
+                frames: np.ndarray = np.memmap(spool, dtype, "r", shape=shape)
+            else:
+                frames = np.frombuffer(spool.read(), dtype).reshape(shape)
+        return Features(np.concatenate(times), frames, np.concatenate(motion))
+
+    def check_length(self, name: str, frames: int) -> None:
+        if frames < self.shortest:
+            cause = f"is too short: it gives {frames} frames of features, and a take needs {self.shortest}"
+            raise RecordingError(name, cause, "Record the whole gesture")
+
+    def span(self, take: Features) -> Span:
+        """Where the window lies: over the whole take, or for `seconds` around the middle of its motion."""
+        if self.seconds is None:
+            return take.times[0], take.times[-1]
+        middle = sum(active(take, self.seconds)) / 2
+        return middle - self.seconds / 2, middle + self.seconds / 2
+
+    def window(self, take: Features, span: Span | None = None) -> np.ndarray:
+        """The network's input, (frames, ...): the take's frames nearest to evenly spaced times."""
+        times = np.linspace(*(span or self.span(take)), self.frames)
+        rows = np.searchsorted((take.times[1:] + take.times[:-1]) / 2, times)
+        return self.finish(take.frames[rows], (times < take.times[0]) | (times > take.times[-1]))
+
+    def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        """The last touch to a window. Frames `outside` the take repeat its first or last."""
+        return frames
+
+
+def active(take: Features, longest: float = np.inf) -> Span:
+    """When the motion starts and ends, within the stretch of `longest` seconds that has the most of it."""
+    # Amplitude, not energy: else the moment when the hand is nearest would outweigh the rest of the gesture.
+    amplitude = np.sqrt(take.motion, dtype=np.float64)
+    total = np.concatenate([[0], np.cumsum(np.maximum(amplitude - 1.5 * np.quantile(amplitude, 0.1), 0))])
+    if not total[-1]:
+        return take.times[0], take.times[-1]
+    ends = np.searchsorted(take.times, take.times + longest)
+    first = np.argmax(total[ends] - total[:-1])
+    low, high = total[first], total[ends[first]]
+    start, end = np.searchsorted(total[1:], low + (high - low) * np.array([0.02, 0.98]))
+    return take.times[start], take.times[end]
+
+
+def mismatch(source: Source, frontends: Sequence[FrontEnd]) -> RecordingError:
+    """The error for a source that none of `frontends` accepts."""
+    wanted = " or ".join(dict.fromkeys(frontend.takes for frontend in frontends))
+    remedy = "Use one sensor, with the same channels, for all of a model's recordings"
+    return RecordingError(source.name, f"is {source.signal}, but the model takes {wanted}", remedy)

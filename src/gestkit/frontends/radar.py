@@ -1,0 +1,113 @@
+"""Radar samples to a spectrogram for each antenna, and angle maps."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from gestkit.errors import RecordingError
+from gestkit.frontends.base import FrontEnd, Push, active
+from gestkit.frontends.stft import Stft, doppler_bins
+from gestkit.types import Chunk, Features, Radar, Signal, Source
+
+MIN_BAND, MAX_BAND = 300.0, 4000.0
+"""In Hz. The widest holds a hand at 4 m/s in front of a 77 GHz radar."""
+SLOWEST_MOTION = 20.0
+"""In Hz. A resting hand and drifting clutter lie below it."""
+
+
+class RadarFrontEnd(FrontEnd):
+    """A frame is (bins, planes): each antenna's power in dB, then each further antenna's phase difference over pi."""
+
+    kind: Literal["radar"] = "radar"
+    frames: int = Field(180, ge=2, le=4096)
+    sample_rate: float = Field(gt=0)
+    """The training recordings' rate, assumed for arrays that come without one."""
+    antennas: int = Field(ge=1)
+    iq: bool
+    band: float = Field(gt=0)
+    """The span of the Doppler bins in Hz, which is the rate after decimation."""
+    bins: int = Field(60, ge=2, le=1024)
+    segment: float = Field(gt=0, le=1)
+    hop: float = Field(0.01, ge=0.001)
+    dynamic_range: float = Field(40.0, gt=0)
+    """The window shows this many dB below its strongest echo."""
+
+    @classmethod
+    def fit(cls, sources: Sequence[Source], signal: Radar) -> Self:
+        """Settings whose band holds the motion in `sources`, which are all like `signal` but for their rate."""
+        needed = 2.4 * np.quantile([_doppler_reach(source) for source in sources], 0.9)
+        band = min(float(np.clip(50 * np.ceil(needed / 50), MIN_BAND, MAX_BAND)), signal.rate)
+        segment = min(cls.model_fields["bins"].default / band, 0.1)
+        return cls(sample_rate=signal.rate, antennas=signal.antennas, iq=signal.iq, band=band, segment=segment)
+
+    def tuned(self, takes: Sequence[Features]) -> Self:
+        durations = [end - start for start, end in map(active, takes)]
+        powers = (take.frames[..., 0] for take in takes)
+        above_noise = np.median([power.max() - np.median(power) for power in powers])
+        seconds = round(max(1.3 * float(np.quantile(durations, 0.95)), 0.5), 2)
+        return self.model_copy(update={"seconds": seconds, "dynamic_range": float(np.clip(round(above_noise), 20, 40))})
+
+    @property
+    def takes(self) -> str:
+        return str(Radar(self.sample_rate, self.antennas, self.iq))
+
+    def accepts(self, signal: Signal) -> bool:
+        return isinstance(signal, Radar) and (signal.antennas, signal.iq) == (self.antennas, self.iq)
+
+    def start(self, signal: Signal) -> Push:
+        assert isinstance(signal, Radar)
+        stft = Stft(signal.rate, band=self.band, bins=self.bins, segment=self.segment, hop=self.hop)
+        moving = (np.abs(doppler_bins(self.band, self.bins)) > SLOWEST_MOTION).astype(np.float32)
+
+        def push(chunk: Chunk) -> Features:
+            times, spectra = stft.push(chunk.data)
+            power = np.abs(spectra) ** 2
+            phase_difference = np.angle(spectra[0] * spectra[1:].conj())
+            planes = [*(10 * np.log10(power + np.finfo(np.float32).tiny)), *(phase_difference / np.pi)]
+            return Features(times, np.stack(planes, axis=-1), power.sum(0) @ moving)
+
+        return push
+
+    def extract(self, source: Source) -> Features:
+        features = super().extract(source)
+        if not features.motion.any():
+            raise RecordingError(
+                source.name, "is silent: its samples never change", "Check the sensor and record again"
+            )
+        if not np.isfinite(features.motion).all():
+            raise RecordingError(source.name, "holds values too large to be samples", "Check how it was saved")
+        return features
+
+    def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        """The paper's image, from 0 to 1. Levels are relative to each antenna's peak, so gain drops out."""
+        planes = np.ascontiguousarray(np.moveaxis(frames, -1, 0))
+        level, angle = planes[: self.antennas], planes[self.antennas :]
+        level -= level.max(axis=(1, 2), keepdims=True) - self.dynamic_range
+        level[:, outside] = 0
+        np.maximum(level / self.dynamic_range, 0, out=level)
+        # Phase is noise where there is no echo, so it fades to boresight (0.5) with the weaker antenna's level.
+        angle[:] = 0.5 + angle * np.minimum(np.minimum(level[0], level[1:]), 0.5)
+        return np.stack(list(planes), axis=-1)
+
+
+def _doppler_reach(source: Source, seconds: float = 30.0, bins: int = 256) -> float:
+    """The highest Doppler frequency that moves in the first `seconds`. Steady noise and hum do not count."""
+    assert isinstance(source.signal, Radar)
+    band = min(source.signal.rate, MAX_BAND)
+    stft = Stft(source.signal.rate, band=band, bins=bins, segment=0.064, hop=0.016)
+    parts = []
+    for chunk in source.chunks():
+        if chunk.time > seconds:
+            break
+        parts.append(np.abs(stft.push(chunk.data)[1][0]) ** 2)
+    if not len(power := np.concatenate(parts)):
+        return 0.0
+    half = bins // 2
+    quiet, loud = np.quantile(power[:, half + 1 :] + power[:, half - 1 : 0 : -1], [0.25, 0.99], axis=0)
+    moves = (loud > 12 * quiet) & (loud > 1e-4 * loud.max())
+    # The band ends at the first stretch of stillness past the strongest motion: what lies beyond is interference.
+    still = np.convolve(moves, np.ones(12), "same") < 3
+    still[: np.argmax(loud * moves) + 6] = False
+    return (np.argmax(still) if still.any() else half) * band / bins

@@ -1,0 +1,58 @@
+"""A streaming short-time Fourier transform that also decimates and removes static clutter."""
+
+from functools import lru_cache
+
+import numpy as np
+
+
+def doppler_bins(band: float, bins: int) -> np.ndarray:
+    """Each bin's frequency in Hz, rising from -band / 2, with zero at `bins // 2`."""
+    return (np.arange(bins) - bins // 2) * (band / bins)
+
+
+@lru_cache(maxsize=8)
+def _basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
+    """(samples, bins): clutter removal, a Hann taper and a DFT at the wanted frequencies, as one matrix."""
+    length = max(round(segment * rate), 3)
+    taper = np.sin(np.pi * (np.arange(length) + 0.5) / length)[:, None] ** 2
+    taper /= taper.sum()
+    frequencies = doppler_bins(band, bins)
+    waves = np.exp(-2j * np.pi * np.outer(np.arange(length) / rate, frequencies))
+    # Subtracting the segment's tapered mean removes whatever does not move, with no filter to settle.
+    basis = taper * (waves - (taper * waves).sum(0))
+    basis[:, np.abs(frequencies) > rate / 2] = 0
+    return basis.astype(np.complex64)
+
+
+class Stft:
+    """Spectra of `segment` seconds every `hop` seconds, at `bins` frequencies that span `band` Hz.
+
+    Bins and segments are set in hertz and seconds, so every input rate gives the same spectra: evaluating only these
+    bins is the decimation, with the taper as its filter. A resampler in front would hold samples back.
+    """
+
+    def __init__(self, rate: float, *, band: float, bins: int, segment: float, hop: float) -> None:
+        self._basis = _basis(rate, band, bins, segment)
+        self._rate, self._step = rate, hop * rate
+        self._held: np.ndarray | None = None
+        self._offset = np.zeros(1, np.float32)
+        self._dropped = self._frames = 0
+
+    def push(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(samples, antennas) to the centre times (n,) and spectra (antennas, n, bins) of the segments completed."""
+        if self._held is None or not (self._dropped or self._held.size):
+            # Taking out the first sample keeps a large DC offset from eating float32's precision.
+            self._offset, self._held = samples[:1].T.copy(), samples[:0].T
+        held = np.concatenate([self._held, samples.T - self._offset], axis=1)
+        length, bins = self._basis.shape
+        last_start = self._dropped + held.shape[1] - length
+        starts = np.rint(np.arange(self._frames, (last_start + 1) / self._step + 1) * self._step).astype(np.int64)
+        starts = starts[starts <= last_start]
+        spectra = np.empty((len(held), len(starts), bins), np.complex64)
+        if len(starts):
+            segments = np.lib.stride_tricks.sliding_window_view(held, length, axis=1)[:, starts - self._dropped]
+            np.matmul(segments, self._basis, out=spectra)
+        self._frames += len(starts)
+        spent = min(round(self._frames * self._step) - self._dropped, held.shape[1])
+        self._held, self._dropped = held[:, spent:], self._dropped + spent
+        return (starts + length / 2) / self._rate, spectra

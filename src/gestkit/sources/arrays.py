@@ -1,0 +1,42 @@
+"""NumPy arrays and files. Shape and type tell what an array holds."""
+
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from gestkit.errors import RecordingError
+from gestkit.sources.image import spectrogram_source
+from gestkit.sources.samples import BLOCK, radar_source
+from gestkit.types import Hints, Source
+
+MAX_REAL_CHANNELS = 8
+"""A real table any wider is an image."""
+
+
+def array_source(name: str, array: np.ndarray, hints: Hints) -> Source:
+    if array.dtype.kind not in "uifc" or not array.ndim:
+        raise RecordingError(name, f"holds {array.dtype} shaped {array.shape}", "Give an array of numbers")
+    if not array.size:
+        raise RecordingError(name, "holds no samples", "Record it again")
+    is_complex = np.iscomplexobj(array)
+    if array.ndim == 1 or (array.ndim == 2 and (is_complex or array.shape[1] <= MAX_REAL_CHANNELS)):
+        starts = range(0, len(array), BLOCK)
+        return radar_source(name, hints.rate or hints.radar_rate, lambda: (array[i : i + BLOCK] for i in starts))
+    if not is_complex and len(array) > MAX_REAL_CHANNELS and array.ndim <= 3 and np.atleast_3d(array).shape[2] <= 4:
+        return spectrogram_source(name, array)
+    remedy = "Shape radar samples (samples, antennas), and a spectrogram (height, width, planes)"
+    raise RecordingError(name, f"holds {array.dtype} shaped {array.shape}", remedy)
+
+
+def load(path: Path) -> np.ndarray:
+    """A .npy file, mapped and not read."""
+    try:
+        return np.lib.format.open_memmap(path, "r")
+    except (ValueError, TokenError) as error:
+        cause = f"is truncated or is not a NumPy array of numbers ({error})"
+        raise RecordingError(path, cause, "Save it again with numpy.save") from error
+
+
+def read(path: Path, hints: Hints) -> Source:
+    return array_source(str(path), load(path), hints)

@@ -1,0 +1,34 @@
+"""Ready-made spectrogram images."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gestkit.errors import RecordingError
+from gestkit.types import Chunk, Hints, Source, Spectrogram
+
+
+def decode(path: Path) -> np.ndarray:
+    """An image file as (height, width) or RGB (height, width, 3), at its own bit depth."""
+    import cv2
+
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if pixels is None:
+        raise RecordingError(path, "is truncated or is not an image", "Copy or save it again")
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+
+
+def spectrogram_source(name: str, pixels: np.ndarray) -> Source:
+    """8-bit and 16-bit pixels span their type. Other values are stretched to 0..1 unless they already lie there."""
+    image = np.atleast_3d(pixels)[..., :3].astype(np.float32)
+    low, high = image.min(), image.max()
+    if pixels.dtype in (np.uint8, np.uint16):
+        image /= np.iinfo(pixels.dtype).max
+    elif -np.inf < low < high < np.inf and (low < 0 or high > 1):
+        image = (image - low) / (high - low)
+    height, width, planes = image.shape
+    return Source(name, Spectrogram(width, height, planes), lambda: iter([Chunk(0.0, image)]))
+
+
+def read(path: Path, hints: Hints) -> Source:
+    return spectrogram_source(str(path), decode(path))

@@ -1,0 +1,40 @@
+"""Radar samples in a sound file."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from gestkit.errors import RecordingError
+from gestkit.sources.samples import BLOCK, radar_source
+from gestkit.types import Hints, Source
+
+# A program that writes to a pipe cannot go back to fill in the length, and leaves the largest one it can.
+UNKNOWN_LENGTH = 0x7FFF0000
+
+
+def read(path: Path, hints: Hints) -> Source:
+    try:
+        info = soundfile.info(path)
+    except soundfile.LibsndfileError as error:
+        raise _damaged(path, error) from error
+    # libsndfile reads a truncated file short, and says so only in its log.
+    sizes = re.search(r"^data\s*: (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
+    if sizes and int(sizes[2]) < int(sizes[1]) < UNKNOWN_LENGTH:
+        cause = f"is truncated: {sizes[2]} of {sizes[1]} bytes of samples are there"
+        raise RecordingError(path, cause, "Copy or record it again")
+
+    def blocks() -> Iterator[np.ndarray]:
+        try:
+            yield from soundfile.blocks(path, BLOCK, dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise _damaged(path, error) from error
+
+    return radar_source(str(path), info.samplerate, blocks)
+
+
+def _damaged(path: Path, error: soundfile.LibsndfileError) -> RecordingError:
+    cause = f"is damaged or is not a sound file ({error.error_string.rstrip('.')})"
+    return RecordingError(path, cause, "Copy or record it again")
