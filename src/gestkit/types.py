@@ -1,12 +1,14 @@
 """The plain data that joins the parts. Times are in seconds from the start of a recording."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+
+T = TypeVar("T")
 
 IDLE = "idle"
 """The label that means no gesture."""
@@ -16,6 +18,10 @@ class Settings(BaseModel):
     """A small frozen group of settings. A misspelt key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """A checked copy with those of `changes` that name one of these settings."""
+        return self.model_validate({key: changes.get(key, value) for key, value in self})
 
 
 @dataclass(frozen=True)
@@ -122,6 +128,13 @@ class Clip:
     end: float = np.inf
     hints: Hints = Hints()
 
+    @property
+    def whole(self) -> bool:
+        return (self.start, self.end) == (0, np.inf)
+
+    def __str__(self) -> str:
+        return str(self.path) if self.whole else f"{self.path} from {self.start:.2f} to {self.end:.2f} s"
+
 
 @dataclass(frozen=True)
 class Take:
@@ -134,6 +147,30 @@ class Take:
     split: Split | None = None
 
 
+class Fingerprint(NamedTuple):
+    """A hash of a recording's content, and a stretch of it."""
+
+    digest: str
+    start: float
+    end: float
+
+
+class Seen:
+    """Fingerprints to look duplicates up in. Stretches are duplicates if they share a quarter of the shorter one."""
+
+    def __init__(self, fingerprints: Iterable[Fingerprint]) -> None:
+        self._by_digest: dict[str, list[Fingerprint]] = {}
+        for fingerprint in fingerprints:
+            self._by_digest.setdefault(fingerprint.digest, []).append(fingerprint)
+
+    def any(self, fingerprints: Iterable[Fingerprint]) -> bool:
+        return any(
+            min(new.end, old.end) - max(new.start, old.start) >= min(new.end - new.start, old.end - old.start) / 4
+            for new in fingerprints
+            for old in self._by_digest.get(new.digest, [])
+        )
+
+
 @dataclass(frozen=True)
 class Prediction:
     """The most likely label, and each label's probability. `missing` lists the modalities that had no input."""
@@ -142,3 +179,21 @@ class Prediction:
     confidence: float
     scores: dict[str, float]
     missing: list[str] = field(default_factory=list)
+
+
+def spread(items: Sequence[T], count: int) -> Sequence[T]:
+    """At most `count` of `items`, evenly spaced."""
+    return items[:: max(-(-len(items) // count), 1)]
+
+
+@dataclass(frozen=True)
+class Event:
+    """One gesture in a stream. It ran from `start` to `end`, and was recognised at `time`."""
+
+    label: str
+    start: float
+    end: float
+    time: float
+    confidence: float
+    repeat: bool = False
+    """Whether this repeats the event of a pose that is still held."""

@@ -1,18 +1,18 @@
 """Front ends: causal, streaming steps from a signal to feature frames."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
 from gestkit.errors import DatasetError
-from gestkit.frontends.base import FrontEnd
+from gestkit.frontends.base import FrontEnd, mismatch
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
 from gestkit.types import Radar, Source, Spectrogram
 
-__all__ = ["AnyFrontEnd", "FrontEnd", "fit"]
+__all__ = ["AnyFrontEnd", "FrontEnd", "fit", "route"]
 
 AnyFrontEnd = Annotated[RadarFrontEnd | SpectrogramFrontEnd, Field(discriminator="kind")]
 
@@ -27,3 +27,14 @@ def fit(sources: Sequence[Source]) -> AnyFrontEnd:
     if isinstance(signal, Spectrogram):
         return SpectrogramFrontEnd.fit(alike, signal)
     raise DatasetError(alike[0].name, f"is {signal}", "Give radar recordings")
+
+
+def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[str, int]:
+    """For each front end that accepts one of a take's `sources`, which one. At least one must."""
+    routes = {}
+    for name, frontend in frontends.items():
+        if accepted := [index for index, source in enumerate(sources) if frontend.accepts(source.signal)]:
+            routes[name] = accepted[0]
+    if not routes:
+        raise mismatch(sources[0], frontends.values())
+    return routes

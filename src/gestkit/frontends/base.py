@@ -1,9 +1,9 @@
 """What every front end shares: features from a stream, and a window of them for the network."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from tempfile import SpooledTemporaryFile
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +20,11 @@ MAX_BYTES_IN_MEMORY = 64 << 20
 class FrontEnd(Settings):
     """A front end's settings. They come from the training data and are stored in the model."""
 
+    shortest: ClassVar[int] = 4
+    """The fewest frames that make a take."""
+    longest_take: ClassVar[float] = 8.0
+    """Seconds. A longer recording in a data set is taken to repeat its gesture."""
+
     frames: int = Field(ge=2, le=4096)
     """Frames in the network's window."""
     seconds: float | None = Field(None, gt=0)
@@ -29,11 +34,6 @@ class FrontEnd(Settings):
     @abstractmethod
     def takes(self) -> str:
         """The signal that it accepts, in words."""
-
-    @property
-    def shortest(self) -> int:
-        """The fewest frames that make a take."""
-        return 4
 
     @abstractmethod
     def accepts(self, signal: Signal) -> bool: ...
@@ -80,10 +80,14 @@ class FrontEnd(Settings):
         return middle - self.seconds / 2, middle + self.seconds / 2
 
     def window(self, take: Features, span: Span | None = None) -> np.ndarray:
-        """The network's input, (frames, ...): the take's frames nearest to evenly spaced times."""
-        times = np.linspace(*(span or self.span(take)), self.frames)
+        """The network's input, (frames, ...)."""
+        return self.finish(*self.sample(take, span or self.span(take)))
+
+    def sample(self, take: Features, span: Span) -> tuple[np.ndarray, np.ndarray]:
+        """The take's frames nearest to evenly spaced times, and which of those times lie outside the take."""
+        times = np.linspace(*span, self.frames)
         rows = np.searchsorted((take.times[1:] + take.times[:-1]) / 2, times)
-        return self.finish(take.frames[rows], (times < take.times[0]) | (times > take.times[-1]))
+        return take.frames[rows], (times < take.times[0]) | (times > take.times[-1])
 
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """The last touch to a window. Frames `outside` the take repeat its first or last."""
@@ -104,7 +108,7 @@ def active(take: Features, longest: float = np.inf) -> Span:
     return take.times[start], take.times[end]
 
 
-def mismatch(source: Source, frontends: Sequence[FrontEnd]) -> RecordingError:
+def mismatch(source: Source, frontends: Iterable[FrontEnd]) -> RecordingError:
     """The error for a source that none of `frontends` accepts."""
     wanted = " or ".join(dict.fromkeys(frontend.takes for frontend in frontends))
     remedy = "Use one sensor, with the same channels, for all of a model's recordings"

@@ -1,5 +1,7 @@
 """What every architecture shares."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 
@@ -18,6 +20,16 @@ class Network(nn.Module):
         if self.encoder is None:
             return self.head(windows)
         return self.head(self.encoder(windows.flatten(0, 1)).unflatten(0, windows.shape[:2]))
+
+    def load_pretrained(self, weights: str | Path | None = None) -> None:
+        """Load the published weights that training starts from, if there are any."""
+
+    def freeze(self, stages: int) -> None:
+        """Stop training the first `stages` stages of a pretrained encoder."""
+
+    def head_for_export(self) -> nn.Module:
+        """The head in evaluation mode, or a faster equal of it, for one window at a time."""
+        return self.head
 
 
 def unit(frames: Tensor) -> Tensor:

@@ -185,6 +185,9 @@ class GestFormer(Network):
         """Load the backbone's published weights, from the model hub or from the safetensors file `weights`."""
         self.encoder.load_pretrained(weights)
 
+    def freeze(self, stages: int) -> None:
+        self.encoder.freeze(stages)
+
 
 ABLATIONS: dict[str, Options] = {
     "BL1": Options(multiscale=False, embedding=False, wavelet=False, gated=False),

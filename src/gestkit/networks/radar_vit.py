@@ -117,6 +117,13 @@ class Head(nn.Module):
 class RadarVit(Network):
     """It has no per-frame encoder: the window is the paper's image."""
 
+    head: Head
+
     def __init__(self, shape: tuple[int, ...], classes: int, options: Options = Options()) -> None:
         super().__init__()
-        self.encoder, self.head = None, Head(shape, classes, options)
+        self.shape, self.encoder, self.head = shape, None, Head(shape, classes, options)
+
+    def head_for_export(self) -> nn.Module:
+        from gestkit.networks.radar_vit_folded import fold
+
+        return fold(self.head, self.shape)

@@ -1,0 +1,3 @@
+from gestkit.cli import main
+
+main()

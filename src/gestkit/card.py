@@ -1,0 +1,57 @@
+"""The model card: everything about a model but its weights."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from gestkit.frontends import AnyFrontEnd
+from gestkit.types import IDLE, Settings
+
+FORMAT = 1
+"""The version of the model file that this release writes."""
+
+
+class Validation(Settings):
+    """How the branch scored on takes that it was not trained on."""
+
+    held_out: str
+    n: int
+    accuracy: float | None = None
+    """Of the stored graph, whether float or quantised."""
+    float_accuracy: float | None = None
+    quantised_accuracy: float | None = None
+
+
+class Branch(Settings):
+    """One modality's front end and network."""
+
+    frontend: AnyFrontEnd
+    classes: list[str] = Field(min_length=2)
+    """The network's outputs: the model's labels, and `idle` if it learnt that from pauses."""
+    network: str
+    options: dict[str, JsonValue]
+    parameters: int
+    encoder: bool
+    quantised: bool
+    recipe: dict[str, JsonValue]
+    seed: int
+    takes: int
+    validation: Validation
+
+
+class Card(Settings):
+    format: int = FORMAT
+    labels: list[str] = Field(min_length=2)
+    branches: dict[Annotated[str, Field(pattern=r"^[a-z0-9-]+$")], Branch] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _branches_know_the_labels(self) -> Self:
+        for name, branch in self.branches.items():
+            if {*branch.classes, IDLE} != {*self.labels, IDLE}:
+                raise ValueError(f"the {name} branch does not have the model's labels")
+        return self
+
+    @property
+    def parameters(self) -> int:
+        """Trainable parameters, over all branches."""
+        return sum(branch.parameters for branch in self.branches.values())

@@ -1,0 +1,87 @@
+"""Results on standard output, as JSON or for people."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+
+Result = Mapping[str, Any]
+
+
+def result(values: Result, as_json: bool, for_people: Callable[[Result], None]) -> None:
+    if as_json:
+        print(json.dumps(values), flush=True)
+    else:
+        for_people(values)
+
+
+def facts(values: Result, indent: str = "") -> None:
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            print(f"{indent}{key}:")
+            facts(value, indent + "  ")
+        elif value not in (None, [], {}):
+            text = (
+                ", ".join(map(str, value))
+                if isinstance(value, list)
+                else f"{value:g}"
+                if isinstance(value, float)
+                else value
+            )
+            print(f"{indent}{key}: {text}")
+
+
+def model(values: Result) -> None:
+    print(f"{values['path']}: {values['parameters']:,} parameters")
+    print(f"labels: {', '.join(values['labels'])}")
+    for name, branch in values["branches"].items():
+        checked, bits = branch["validation"], "8-bit" if branch["quantised"] else "float"
+        print(f"{name}: {branch['network']} ({bits}) for {branch['input']}, trained on {branch['takes']} takes")
+        if checked["n"]:
+            print(f"  {checked['accuracy']:.1%} right on {checked['n']} held-out takes: {checked['held_out']}")
+        else:
+            print("  not validated: no takes were held out")
+
+
+def prediction(values: Result) -> None:
+    missing = f", without {' and '.join(values['missing'])}" if values["missing"] else ""
+    print(f"{values['path']}: {values['label']} ({values['confidence']:.0%}{missing})")
+
+
+def evaluation(values: Result) -> None:
+    print(_accuracy(values))
+    if values["in_training"]:
+        print(f"{values['in_training']} of them were also in training.")
+    groups = {"label": values["classes"], "person": values["people"], "modalities": values["branches"]}
+    for title, rows in groups.items():
+        if len(rows) > (title == "modalities"):
+            columns = [key for key in ("accuracy", "precision", "recall", "f1") if key in next(iter(rows.values()))]
+            cells = ([name, row["n"], *(f"{row[key]:.3f}" for key in columns)] for name, row in rows.items())
+            _table([title, "takes", *columns], cells)
+    numbers = range(1, len(values["labels"]) + 1)
+    counts = zip(numbers, values["labels"], values["confusion"], strict=True)
+    _table(["label \\ answer", *numbers], ([f"{i:>2} {label}", *(n or "." for n in row)] for i, label, row in counts))
+
+
+def demo(values: Result) -> None:
+    for name, scores in values["accuracy"].items():
+        print(f"{name}, on unseen simulated people: {_accuracy(scores)}")
+    for answer in values["recognised"]:
+        print(f"simulated {answer['made']}: recognised {answer['label']} ({answer['confidence']:.0%})")
+
+
+def _accuracy(scores: Result) -> str:
+    low, high = scores["interval"]
+    return f"{scores['accuracy']:.1%} right of {scores['n']} takes (95% interval {low:.1%} to {high:.1%})"
+
+
+def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Column, Table
+
+    columns = (Column(str(name), justify="right" if i else "left") for i, name in enumerate(header))
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    # Wider than any terminal, as a table squeezed to fit would lose digits.
+    Console(markup=False, highlight=False, emoji=False, width=10_000).print("", table)

@@ -1,0 +1,78 @@
+"""A long recording that repeats its gesture, cut into takes and pauses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gestkit.frontends.base import Span
+from gestkit.types import Features
+
+MIN_CONTRAST = 6.0
+"""In dB. Motion and pauses that differ by less cannot be told apart."""
+MARGIN = 0.2
+"""Seconds kept on each side of a take, for its faint start and end."""
+MIN_PAUSE = 0.3
+
+
+@dataclass(frozen=True)
+class Cut:
+    takes: list[Span]
+    pauses: list[Span]
+    odd: list[Span]
+    """Motion far slighter or longer than the rest, such as a twitch or the hand arriving."""
+
+
+def cut(recording: Features) -> Cut:
+    """Takes are the bursts of motion that resemble each other. With no clear bursts, there are none."""
+    times, level = recording.times, _level(recording)
+    threshold = _threshold(level)
+    if threshold is None:
+        return Cut([], [], [])
+    edges = np.flatnonzero(np.diff(level > threshold, prepend=False, append=False)).reshape(-1, 2)
+    starts, ends = times[edges[:, 0]], times[edges[:, 1] - 1]
+
+    # A lull much shorter than the usual pause lies inside a gesture, as between the two halves of a double tap.
+    gaps = np.append(starts, times[-1]) - np.insert(ends, 0, times[0])
+    apart = gaps[1:-1] > np.clip(0.3 * _weighted_median(gaps, gaps), 0.25, 0.8)
+    first, last = np.insert(apart, 0, True), np.append(apart, True)
+    starts, ends = starts[first], ends[last]
+
+    strengths = np.add.reduceat(np.maximum(level - threshold, 0), edges[first, 0])
+    usual = strengths > 0.2 * _weighted_median(strengths, strengths)
+    usual &= ends - starts <= 2.2 * np.median((ends - starts)[usual])
+
+    between = np.concatenate([times[:1], (ends[:-1] + starts[1:]) / 2, times[-1:]])
+    starts, ends = np.maximum(starts - MARGIN, between[:-1]), np.minimum(ends + MARGIN, between[1:])
+    bursts = np.column_stack([starts, ends])
+    pauses = np.column_stack([np.insert(ends, 0, times[0]), np.append(starts, times[-1])])
+    groups = bursts[usual], pauses[pauses[:, 1] - pauses[:, 0] >= MIN_PAUSE], bursts[~usual]
+    return Cut(*([(start, end) for start, end in group.tolist()] for group in groups))
+
+
+def pieces(recording: Features, seconds: float) -> list[Span]:
+    """The whole recording in equal pieces of about `seconds`."""
+    first, last = recording.times[0], recording.times[-1]
+    edges = np.linspace(first, last, max(round((last - first) / seconds), 1) + 1).tolist()
+    return list(zip(edges, edges[1:], strict=False))
+
+
+def _level(recording: Features) -> np.ndarray:
+    """Motion in dB, smoothed over 70 ms, down to 50 dB below the loud parts."""
+    width = max(round(0.07 / np.median(np.diff(recording.times))), 1)
+    energy = np.convolve(recording.motion, np.ones(width) / width, "same")
+    return 10 * np.log10(np.maximum(energy, 1e-5 * np.quantile(energy, 0.99) + 1e-300))
+
+
+def _threshold(level: np.ndarray) -> float | None:
+    """Midway between the means of the quiet and the loud frames (Ridler and Calvard's method)."""
+    quiet, loud = np.quantile(level, [0.1, 0.995])
+    for _ in range(10):
+        if loud - quiet < MIN_CONTRAST:
+            return None
+        moving = level > (quiet + loud) / 2
+        quiet, loud = level[~moving].mean(), level[moving].mean()
+    return (quiet + loud) / 2
+
+
+def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.quantile(values, 0.5, weights=weights + 1e-9, method="inverted_cdf"))

@@ -1,0 +1,107 @@
+"""Takes through the front ends. Each recording is read once, and long ones are cut."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gestkit.datasets.cutting import cut, pieces
+from gestkit.frontends import FrontEnd, route
+from gestkit.frontends.base import Span
+from gestkit.progress import log, track
+from gestkit.sources import open_source
+from gestkit.types import IDLE, Chunk, Features, Fingerprint, Source, Take
+
+IDLE_SECONDS = 2.0
+"""A long idle recording is cut into pieces of this length."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A take as it is trained on or scored. A `pause` is idle time between the takes of a long recording."""
+
+    take: Take
+    features: Mapping[str, Features]
+    fingerprints: tuple[Fingerprint, ...]
+    pause: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.take.label
+
+
+def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd]) -> Iterator[Example]:
+    """The examples of every take, with features for each of `frontends` that it has a recording for."""
+    sharing = defaultdict(list)
+    for take in takes:
+        sharing[tuple((clip.path, clip.hints) for clip in take.clips)].append(take)
+    for recordings, group in track(list(sharing.items()), "Reading takes"):
+        sources = [open_source(*recording) for recording in recordings]
+        features, digests, clip_of = {}, {}, {}
+        for name, index in route(sources, frontends).items():
+            source, digest = _hashing(sources[index])
+            features[name], clip_of[name] = frontends[name].extract(source), index
+            digests[index] = digest.hexdigest()[:16]
+
+        leader = next(iter(features))
+        for whole in group:
+            for take, pause in _cut(whole, features[leader], frontends[leader]):
+                spans = {}
+                for name, clip in ((name, take.clips[index]) for name, index in clip_of.items()):
+                    spans[name] = features[name].between(clip.start, clip.end)
+                    frontends[name].check_length(str(clip), len(spans[name]))
+                prints = (Fingerprint(digest, take.clips[i].start, take.clips[i].end) for i, digest in digests.items())
+                yield Example(take, spans, tuple(prints), pause)
+
+
+def fingerprints(takes: Sequence[Take]) -> Iterator[Fingerprint]:
+    """The fingerprints of `takes`, with no front end."""
+    digests = {}
+    for clip in track([clip for take in takes for clip in take.clips], "Looking for duplicates"):
+        if clip.path not in digests:
+            source, digest = _hashing(open_source(clip.path, clip.hints))
+            for _ in source.chunks():
+                pass
+            digests[clip.path] = digest.hexdigest()[:16]
+        yield Fingerprint(digests[clip.path], clip.start, clip.end)
+
+
+def _hashing(source: Source) -> tuple[Source, "hashlib._Hash"]:
+    """`source`, and a hash that takes in its content as it is read, so that a copy saved afresh still matches."""
+    digest = hashlib.sha256()
+
+    def chunks() -> Iterator[Chunk]:
+        for chunk in source.chunks():
+            digest.update(np.ascontiguousarray(chunk.data).data)
+            yield chunk
+
+    return replace(source, chunks=chunks), digest
+
+
+def _cut(take: Take, recording: Features, frontend: FrontEnd) -> list[tuple[Take, bool]]:
+    """The takes and pauses in `take`. One whose start or end is given stays as it is, unless it is idle."""
+
+    def part(span: Span, label: str) -> Take:
+        clips = tuple(replace(clip, start=span[0], end=span[1]) for clip in take.clips)
+        return replace(take, label=label, clips=clips)
+
+    clip = take.clips[0]
+    recording = recording.between(clip.start, clip.end)
+    if len(recording) < 2 or recording.times[-1] - recording.times[0] <= frontend.longest_take:
+        return [(take, False)]
+    if take.label == IDLE:
+        return [(part(span, IDLE), False) for span in pieces(recording, IDLE_SECONDS)]
+    if not clip.whole:
+        return [(take, False)]
+    found = cut(recording)
+    takes, pauses = (
+        [s for s in spans if len(recording.between(*s)) >= frontend.shortest] for spans in (found.takes, found.pauses)
+    )
+    if not takes:
+        log.warning(f"{take.path} is long but has no clear pauses, so it counts as one take")
+        return [(take, False)]
+    odd = len(found.odd) + len(found.takes) - len(takes)
+    log.info(f"{take.path}: cut into {len(takes)} takes" + f", leaving out {odd} motions unlike the rest" * bool(odd))
+    return [(part(span, take.label), False) for span in takes] + [(part(span, IDLE), True) for span in pauses]

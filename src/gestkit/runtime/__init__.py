@@ -1,0 +1,1 @@
+"""Recognition, on NumPy and ONNX Runtime alone."""

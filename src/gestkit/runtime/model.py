@@ -1,0 +1,88 @@
+"""A trained model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import cast, get_args
+
+import numpy as np
+
+from gestkit.errors import ModelError
+from gestkit.frontends import route
+from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.runtime import archive
+from gestkit.runtime.recogniser import Recogniser
+from gestkit.sources import clips_of, open_source
+from gestkit.types import Features, Hints, Pixels, Prediction, Seen, Source
+
+Recording = str | PathLike[str] | np.ndarray
+
+
+class Model:
+    """The model in the file `path`. `threads` fixes how many cores one prediction may use."""
+
+    def __init__(self, path: str | PathLike[str], *, threads: int | None = None) -> None:
+        self.path = Path(path)
+        content = archive.read(self.path, keep=lambda name: name != archive.WEIGHTS)
+        self.card, self._takes = content.card, content.takes
+        self.frontends = {name: branch.frontend for name, branch in self.card.branches.items()}
+        try:
+            self.recognisers = {
+                name: Recogniser(branch.frontend, branch.classes, content.parts[name], threads)
+                for name, branch in self.card.branches.items()
+            }
+        except Exception as error:  # ONNX Runtime's errors have no common base.
+            raise archive.damaged(self.path, error) from error
+
+    def __repr__(self) -> str:
+        return f"Model({str(self.path)!r}, labels={self.labels})"
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.card.labels)
+
+    @property
+    def trained_on(self) -> Seen:
+        return Seen(archive.fingerprints(self._takes))
+
+    def predict(self, take: Recording | Mapping[str, Recording], *, rate: float | None = None) -> Prediction:
+        """The most likely label for one take: a path, an array, or several of those by modality.
+
+        `rate` is for recordings that do not state theirs. Radar samples are otherwise taken to be at the training rate.
+        """
+        sources = self._open(take, rate)
+        routes = route(sources, self.frontends)
+        features = {name: self.frontends[name].extract(sources[index]) for name, index in routes.items()}
+        fused = np.mean(list(self.probabilities(features, self.labels).values()), axis=0)
+        scores = dict(zip(self.labels, fused.tolist(), strict=True))
+        label = max(scores, key=scores.__getitem__)
+        return Prediction(label, scores[label], scores, [name for name in self.frontends if name not in routes])
+
+    def probabilities(self, features: Mapping[str, Features], labels: Sequence[str]) -> dict[str, np.ndarray]:
+        """Each branch's probabilities for `labels`. Fusion is their mean."""
+        answers = {name: self.recognisers[name].probabilities(take, labels) for name, take in features.items()}
+        if not np.isfinite(list(answers.values())).all():
+            raise ModelError(self.path, "gives scores that are not numbers", "Train it again")
+        return answers
+
+    def hints(self, rate: float | None = None) -> Hints:
+        """What to assume about recordings for this model."""
+        rates = (frontend.sample_rate for frontend in self.frontends.values() if isinstance(frontend, RadarFrontEnd))
+        return Hints(rate=rate, radar_rate=next(rates, None))
+
+    def _open(self, take: Recording | Mapping[str, Recording], rate: float | None) -> list[Source]:
+        hints = self.hints(rate)
+        sources = []
+        for name, recording in take.items() if isinstance(take, Mapping) else [(None, take)]:
+            named = replace(hints, pixels=cast(Pixels, name)) if name in get_args(Pixels) else hints
+            if isinstance(recording, str | PathLike):
+                sources += [open_source(clip.path, clip.hints) for clip in clips_of(Path(recording), named)]
+            else:
+                sources.append(open_source(np.asarray(recording), named))
+        return sources
+
+
+def load(path: str | PathLike[str], *, threads: int | None = None) -> Model:
+    """Open a model file."""
+    return Model(path, threads=threads)

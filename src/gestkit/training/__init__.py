@@ -1,0 +1,13 @@
+"""Training. Only this package and the networks import PyTorch."""
+
+from importlib.util import find_spec
+
+from gestkit.errors import GestkitError
+
+if not all(map(find_spec, ["torch", "lightning", "onnx", "onnxscript", "safetensors", "timm"])):
+    remedy = 'In a clone of gestkit, run: pip install ".[train]"'
+    raise GestkitError("training", "it needs PyTorch and other packages that are not installed", remedy)
+
+from gestkit.training.pipeline import train
+
+__all__ = ["train"]

@@ -1,0 +1,104 @@
+"""Takes varied as another person, or another day, would vary them. Nothing is ever mirrored or reversed."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gestkit.frontends import FrontEnd
+from gestkit.frontends.base import Span, active
+from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.types import Features
+
+
+class Dice:
+    """Random changes, each up to its usual size times `strength`."""
+
+    def __init__(self, rng: np.random.Generator, strength: float) -> None:
+        self.rng, self.strength = rng, strength
+
+    def offset(self, size: float) -> float:
+        return self.rng.uniform(-1, 1) * size * self.strength
+
+    def factor(self, largest: float) -> float:
+        return largest ** self.offset(1)
+
+    def span(self, span: Span, stretch: float, shift: float) -> Span:
+        start, end = span
+        middle, half = (start + end) / 2 + (end - start) * self.offset(shift), (end - start) / 2 * stretch
+        return middle - half, middle + half
+
+
+class Augmenter:
+    """Makes training windows. `sample` is some of the training takes, for variations that depend on the data."""
+
+    def __init__(self, frontend: FrontEnd, sample: Sequence[Features]) -> None:
+        self.frontend = frontend
+
+    def __call__(self, take: Features, dice: Dice) -> np.ndarray:
+        raise NotImplementedError
+
+
+class RadarAugmenter(Augmenter):
+    """Speed, reach, timing, cropping, noise level and the hand's bearing."""
+
+    frontend: RadarFrontEnd
+
+    def __init__(self, frontend: RadarFrontEnd, sample: Sequence[Features]) -> None:
+        super().__init__(frontend, sample)
+        power = np.random.default_rng(0).exponential(size=(8 * frontend.frames, frontend.bins, frontend.antennas))
+        self.noise = 10 * np.log10(np.atleast_3d(cv2.blur(power.astype(np.float32), (1, 3))))
+
+    def __call__(self, take: Features, dice: Dice) -> np.ndarray:
+        frontend, rng, antennas = self.frontend, dice.rng, self.frontend.antennas
+        start, end = active(take)
+        before, after = rng.choice([0.04, 0.15, np.inf], 2)
+        if len(tight := take.between(start - before, end + after)) >= frontend.shortest:
+            take = tight
+        speed = dice.factor(1.3)
+        frames, outside = frontend.sample(take, dice.span(frontend.span(take), speed, 0.1))
+
+        frames[..., antennas:] = (frames[..., antennas:] + dice.offset(0.1) + 1) % 2 - 1
+        if rng.random() < 0.3:
+            noise = self.noise[rng.integers(7 * len(frames)) :][: len(frames)]
+            floor = frames[..., 0].max() - frontend.dynamic_range * rng.uniform(0.7, 1.1)
+            frames[..., :antennas] = np.maximum(frames[..., :antennas], noise + floor)
+            outside &= rng.random() < 0.5
+        image = frontend.finish(frames, outside)
+        image[..., :antennas] **= dice.factor(1.4)
+        # The same path travelled faster has a proportionally higher Doppler shift.
+        return _stretch_bins(image, speed * dice.factor(1.2), 0)
+
+
+class SpectrogramAugmenter(Augmenter):
+    """Timing, Doppler scale and contrast. A plane whose rows are angles also slides, as far as it does in the data."""
+
+    def __init__(self, frontend: FrontEnd, sample: Sequence[Features]) -> None:
+        super().__init__(frontend, sample)
+        profiles = np.array([np.median(take.frames, axis=0) for take in sample])
+        self.slides = np.minimum(profiles.argmax(1).std(0), profiles.shape[1] / 12)
+
+    def __call__(self, take: Features, dice: Dice) -> np.ndarray:
+        planes = []
+        for plane, slide in zip(np.moveaxis(take.frames, -1, 0), self.slides, strict=True):
+            contrast = cv2.pow(np.ascontiguousarray(plane) + 1e-6, dice.factor(1.5))
+            planes.append(_stretch_bins(contrast, dice.factor(1.4), dice.offset(1.5 * slide)))
+        varied = Features(take.times, np.concatenate(planes, axis=-1), take.motion)
+        return self.frontend.window(varied, dice.span(self.frontend.span(take), dice.factor(1.35), 0.15))
+
+
+def _stretch_bins(image: np.ndarray, scale: float, shift: float) -> np.ndarray:
+    """(frames, bins[, planes]) stretched about the middle bin and shifted, as (frames, bins, planes)."""
+    frames, bins = image.shape[:2]
+    matrix = np.array([[scale, 0, bins // 2 * (1 - scale) + shift], [0, 1, 0]])
+    groups = np.split(np.atleast_3d(image), range(4, np.atleast_3d(image).shape[2], 4), axis=2)  # OpenCV's limit
+    return np.dstack(
+        [cv2.warpAffine(group, matrix, (bins, frames), borderMode=cv2.BORDER_REPLICATE) for group in groups]
+    )
+
+
+AUGMENTERS: dict[type[FrontEnd], type[Augmenter]] = {
+    RadarFrontEnd: RadarAugmenter,
+    SpectrogramFrontEnd: SpectrogramAugmenter,
+}

@@ -1,0 +1,132 @@
+"""The training loop, on Lightning."""
+
+import os
+import signal
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader
+
+from gestkit.errors import ModelError
+from gestkit.files import atomic
+from gestkit.networks.base import Network
+from gestkit.progress import bar, log
+from gestkit.training.machine import reusing_memory
+from gestkit.training.recipes import Recipe
+from gestkit.training.windows import Shuffle, Windows
+
+
+class Task(LightningModule):
+    def __init__(self, network: Network, recipe: Recipe, steps: int, seed: int) -> None:
+        super().__init__()
+        self.network, self.recipe, self.steps, self.seed = network, recipe, steps, seed
+
+    def on_train_epoch_start(self) -> None:
+        # Dropout then draws the same numbers whether or not the run was resumed.
+        torch.manual_seed(self.seed * 100_003 + self.current_epoch)
+
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        windows, labels = batch
+        loss = functional.cross_entropy(self.network(windows), labels, label_smoothing=self.recipe.label_smoothing)
+        if not loss.isfinite():
+            raise ModelError("training", "the loss is no longer a number", "Lower the rate with --set learning_rate=")
+        return loss
+
+    def configure_optimizers(self) -> Any:
+        recipe, parameters = self.recipe, [parameter for parameter in self.parameters() if parameter.requires_grad]
+        optimiser = torch.optim.AdamW(parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: recipe.rate(step / self.steps))
+        return [optimiser], [{"scheduler": schedule, "interval": "step"}]
+
+    def configure_gradient_clipping(self, optimizer: Any, *args: Any, **kwargs: Any) -> None:
+        if self.recipe.clip_gradient:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), self.recipe.clip_gradient)
+
+
+class AtomicCheckpoints(TorchCheckpointIO):
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with atomic(Path(path)) as file:
+            torch.save(checkpoint, file)
+
+
+class Checkpoints(Callback):
+    """Saves after the last epoch, and after any other if that keeps saving under 3% of the time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.due = path, 0.0
+
+    def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
+        if (start := time.monotonic()) >= self.due or trainer.current_epoch + 1 == trainer.max_epochs:
+            trainer.save_checkpoint(self.path)
+            self.due = start + 33 * (time.monotonic() - start)
+
+
+class Report(Callback):
+    """A progress bar, an early estimate of the time, and ten lines for logs."""
+
+    def __init__(self, steps: int, epochs: int) -> None:
+        self.steps, self.epochs, self.progress = steps, epochs, bar()
+        self.bar = self.progress.add_task("Training", total=steps)
+        self.losses: list[float] = []
+        self.clock: list[float] = []
+
+    def on_train_batch_end(self, trainer: Trainer, task: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
+        self.losses.append(float(outputs["loss"]))
+        self.progress.update(self.bar, completed=trainer.global_step)
+        if len(self.clock) < 12:
+            self.clock.append(time.monotonic())
+            if len(self.clock) == 12:
+                left = (self.clock[-1] - self.clock[3]) / 8 * (self.steps - trainer.global_step)
+                log.info(f"This will take about {f'{left / 60:.0f} min' if left > 120 else f'{left:.0f} s'}")
+
+    def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
+        done = trainer.current_epoch + 1
+        if self.losses and 10 * done // self.epochs > 10 * (done - 1) // self.epochs:
+            log.info(f"Epoch {done} of {self.epochs}: loss {sum(self.losses) / len(self.losses):.3f}")
+        self.losses.clear()
+
+
+def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, device: str) -> None:
+    """Train `network` in place, going on from `checkpoint` if it is there, and leave it on the CPU."""
+    batch = min(recipe.batch, len(windows))
+    sampler = Shuffle(len(windows), batch, windows.seed)
+    steps = recipe.epochs * len(sampler) // batch
+    report = Report(steps, recipe.epochs)
+    trainer = Trainer(
+        accelerator=device,
+        devices=1,
+        precision=recipe.precision,
+        max_epochs=recipe.epochs,
+        callbacks=[Checkpoints(checkpoint), report],
+        plugins=AtomicCheckpoints(),
+        barebones=True,
+    )
+    # On a CPU every core is busy with the network. Beside CUDA they are free to make windows.
+    workers = min((os.cpu_count() or 1) - 1, 8) if device == "cuda" else 0
+    loader = DataLoader(windows, batch, sampler=sampler, num_workers=workers, persistent_workers=workers > 0)
+    if checkpoint.exists():
+        log.info("Resuming the interrupted run")
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        with report.progress, reusing_memory():
+            task = Task(network.train(), recipe, steps, windows.seed)
+            trainer.fit(task, loader, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+    except SystemExit:  # Lightning turns Ctrl-C and SIGTERM into an exit, and then ignores Ctrl-C.
+        signal.signal(signal.SIGINT, on_interrupt)
+        raise KeyboardInterrupt from None
+    network.cpu().eval()
+
+
+def find_device(name: str) -> str:
+    """`name` if it is there, or for `auto` the best device that is."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    devices = [device for device, there in present.items() if there]
+    if name not in ("auto", *devices):
+        raise ModelError(name, "there is no such device here", f"Choose from auto, {', '.join(devices)}")
+    return devices[0] if name == "auto" else name
