@@ -2,7 +2,7 @@
 
 import csv
 from dataclasses import replace
-from itertools import product
+from itertools import islice, pairwise, product
 
 import cv2
 import numpy as np
@@ -23,6 +23,7 @@ from gestkit.simulator import (
     record_depth,
     record_radar,
     render,
+    scenes,
     simulate,
 )
 from gestkit.simulator.depth import FOCAL_PIXELS
@@ -244,3 +245,57 @@ def test_existing_files_are_left_alone(tmp_path):
             simulate(out)
     assert list(tmp_path.iterdir()) == [notes]
     assert notes.read_text() == "mine"
+
+
+def stream(count, gestures, seed=0, **options):
+    return list(islice(scenes(Person.draw(seed), rng(seed), gestures, **options), count))
+
+
+@pytest.mark.parametrize(("gestures", "count"), [(GESTURES, 12), ((), 60)])
+def test_scenes_join_with_no_jump_in_time_phase_or_clutter(gestures, count):
+    made = stream(count, gestures, impairments=Impairments(noise=0))
+    assert all((scene.samples.shape[1], scene.samples.dtype) == (2, np.complex64) for scene in made)
+    assert [scene.time for scene in made[1:]] == list(np.cumsum([len(scene.samples) for scene in made[:-1]]) / RATE)
+    # The hand's echo is about 0.03 and the clutter 0.05.
+    assert max(abs(after.samples[0] - before.samples[-1]).max() for before, after in pairwise(made)) < 0.0005
+
+
+def test_a_stream_moves_when_its_scenes_say_and_rests_in_between():
+    made = stream(28, GESTURES, impairments=Impairments(noise=0))
+    gestures = [scene for scene in made if scene.kind == "gesture"]
+    assert sorted(scene.label for scene in gestures) == sorted(GESTURES)
+    assert all(1 <= after.start - before.end <= 2.5 for before, after in pairwise(gestures))
+    change = abs(np.diff(np.concatenate([scene.samples[:, 0] for scene in made])))
+    for scene in gestures:
+        first, last = round((scene.start - 0.5) * RATE), round((scene.end + 0.5) * RATE)
+        moving = (first + np.flatnonzero(change[first:last] > 0.0006)) / RATE
+        assert moving[[0, -1]] == pytest.approx([scene.start, scene.end], abs=0.25)
+
+
+def test_idle_has_every_disturbance_a_few_times_a_minute():
+    made = stream(80, ())
+    calm, disturbances = made[::2], made[1::2]
+    assert {scene.kind for scene in calm} == {"empty", "resting"}
+    kinds = {"arriving", "leaving", "fidgeting", "scratching", "repositioning", "passer-by"}
+    assert {scene.kind for scene in disturbances} == kinds
+    assert {scene.label for scene in made} == {None}
+    assert 3 < len(disturbances) / made[-1].end * 60 < 6
+
+    def motion(scene):
+        return abs(scene.samples[20:] - scene.samples[:-20]).max()
+
+    assert min(map(motion, disturbances)) > 0.004 > max(motion(scene) for scene in calm if scene.kind == "empty")
+
+
+def test_a_passer_by_approaches_and_then_recedes_at_walking_speed():
+    made = stream(80, (), impairments=Impairments(**IDEAL))
+    walker = next(after for before, after in pairwise(made) if (before.kind, after.kind) == ("empty", "passer-by"))
+    lags = [np.vdot(half[:-1, 0], half[1:, 0]) for half in np.array_split(walker.samples, 2)]
+    towards, back = np.angle(lags) * RATE / (2 * np.pi) * WAVELENGTH / 2
+    assert 0.15 < towards < 1.6
+    assert 0.15 < -back < 1.6
+
+
+def test_a_stream_depends_only_on_its_seed():
+    first, again, other = (stream(2, GESTURES, seed)[1].samples.tobytes() for seed in (1, 1, 2))
+    assert first == again != other

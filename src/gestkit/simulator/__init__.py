@@ -5,6 +5,7 @@ from gestkit.simulator.depth import DEPTH_RATE, record_depth, render
 from gestkit.simulator.gestures import GESTURES, perform
 from gestkit.simulator.hand import Motion, Person
 from gestkit.simulator.radar import RADAR_RATE, WAVELENGTH, Impairments, echo, impair, record_radar
+from gestkit.simulator.stream import Scene, scenes
 
 __all__ = [
     "DEPTH_RATE",
@@ -15,11 +16,13 @@ __all__ = [
     "Impairments",
     "Motion",
     "Person",
+    "Scene",
     "echo",
     "impair",
     "perform",
     "record_depth",
     "record_radar",
     "render",
+    "scenes",
     "simulate",
 ]

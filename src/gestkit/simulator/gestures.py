@@ -3,63 +3,48 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gestkit.errors import DatasetError
 from gestkit.simulator.hand import POSE, POSE_RATE, Motion, Person
+from gestkit.simulator.movement import glide, out_and_back, rest, tremor
 
 Columns = dict[str, np.ndarray]
 Stroke = Callable[[np.ndarray], Columns]
 """From progress, 0 to 1, to the pose columns that move. Each starts and ends at zero."""
 
-_TREMOR_METRES = 0.00015
-_TREMOR_SECONDS = 0.06
-
-
-def _glide(progress: np.ndarray, knots: ArrayLike, values: ArrayLike) -> np.ndarray:
-    """Move through `values`, stopping at each of `knots`, with minimum jerk in between."""
-    knots, values = np.asarray(knots), np.asarray(values)
-    steps = np.arange(len(knots))
-    leg, part = np.divmod(np.interp(progress, knots, steps), 1)
-    return np.interp(leg + part**3 * (10 - 15 * part + 6 * part**2), steps, values)
-
-
-def _out_and_back(progress: np.ndarray, arrive: float, leave: float) -> np.ndarray:
-    return _glide(progress, [0, arrive, leave, 1], [0, 1, 1, 0])
-
 
 def _blink(progress: np.ndarray) -> Columns:
-    flick = _out_and_back(progress, 0.4, 0.5)
+    flick = out_and_back(progress, 0.4, 0.5)
     return {"opening": flick, "lift": 0.6 * flick}
 
 
 def _push_pull(progress: np.ndarray) -> Columns:
-    push = _out_and_back(progress, 0.49, 0.51)
+    push = out_and_back(progress, 0.49, 0.51)
     return {"z": -0.11 * push, "opening": 0.3 * push}
 
 
 def _round(progress: np.ndarray) -> Columns:
-    angle = _glide(progress, [0, 1], [0, 2 * np.pi])
+    angle = glide(progress, [0, 1], [0, 2 * np.pi])
     return {"x": 0.045 * (1 - np.cos(angle)), "y": 0.02 * np.sin(angle), "z": -0.04 * np.sin(angle)}
 
 
 def _swipe(progress: np.ndarray) -> Columns:
-    sweep = _out_and_back(progress, 0.32, 0.34)
+    sweep = out_and_back(progress, 0.32, 0.34)
     return {"x": -0.14 * sweep, "z": 0.02 * sweep, "yaw": 0.5 * sweep}
 
 
 def _thumbs_up(progress: np.ndarray) -> Columns:
-    fist = _out_and_back(progress, 0.35, 0.65)
+    fist = out_and_back(progress, 0.35, 0.65)
     return {"y": 0.04 * fist, "z": -0.035 * fist, "roll": 1.1 * fist, "opening": -0.8 * fist, "lift": fist}
 
 
 def _waving(progress: np.ndarray) -> Columns:
-    swing = _glide(progress, [0, 0.22, 0.5, 0.78, 1], [0, 1, -1, 1, 0])
-    return {"x": -0.02 * swing, "yaw": 0.35 * swing, "roll": 0.4 * swing, "opening": _out_and_back(progress, 0.3, 0.7)}
+    swing = glide(progress, [0, 0.22, 0.5, 0.78, 1], [0, 1, -1, 1, 0])
+    return {"x": -0.02 * swing, "yaw": 0.35 * swing, "roll": 0.4 * swing, "opening": out_and_back(progress, 0.3, 0.7)}
 
 
 def _slide(progress: np.ndarray) -> Columns:
-    return {"slide": _out_and_back(progress, 0.49, 0.51), "lift": _glide(progress, [0, 0.4, 0.7, 1], [0, 0, 0.4, 0])}
+    return {"slide": out_and_back(progress, 0.49, 0.51), "lift": glide(progress, [0, 0.4, 0.7, 1], [0, 0, 0.4, 0])}
 
 
 _STROKES: dict[str, tuple[Stroke, float]] = {
@@ -87,35 +72,23 @@ def perform(label: str, person: Person, rng: np.random.Generator) -> Motion:
     """One take of the gesture `label`, with 0.2 to 0.4 s of resting hand before and after."""
     check_gesture(label)
     count, name = label.split("-", 1)
-    parts = [_rest(rng.uniform(0.2, 0.4)), _stroke(name, person, rng)]
+    parts = [rest(rng.uniform(0.2, 0.4)), _stroke(name, person, rng)]
     for _ in range(_REPEATS[count] - 1):
-        parts += [_rest(rng.uniform(0, 0.04)), _stroke(name, person, rng)]
-    parts.append(_rest(rng.uniform(0.2, 0.4)))
+        parts += [rest(rng.uniform(0, 0.04)), _stroke(name, person, rng)]
+    parts.append(rest(rng.uniform(0.2, 0.4)))
     poses = np.concatenate(parts)
-    poses[:, :3] += _tremor(len(poses), rng)
+    poses[:, :3] += tremor(len(poses), rng)
     return Motion(person, poses, len(parts[0]) / POSE_RATE, (len(poses) - len(parts[-1]) - 1) / POSE_RATE)
-
-
-def _rest(seconds: float) -> np.ndarray:
-    return np.zeros((round(seconds * POSE_RATE), len(POSE)))
 
 
 def _stroke(name: str, person: Person, rng: np.random.Generator) -> np.ndarray:
     """The poses of one stroke, which never has quite the same pace, extent or direction twice."""
     stroke, seconds = _STROKES[name]
-    poses = _rest(seconds / person.speed * rng.uniform(0.95, 1.05))
+    poses = rest(seconds / person.speed * rng.uniform(0.95, 1.05))
     progress = np.linspace(0, 1, len(poses)) ** rng.uniform(0.9, 1.1)
     for column, values in stroke(progress).items():
         poses[:, POSE.index(column)] = values * rng.uniform(0.85, 1.05)
     # Reach belongs to the arm and wrist: the fingers' travel is set by the hand's size.
     poses[:, :6] *= person.reach
-    poses[:, :3] += np.outer(_out_and_back(progress, 0.49, 0.51), rng.normal(0, 0.002, 3))
+    poses[:, :3] += np.outer(out_and_back(progress, 0.49, 0.51), rng.normal(0, 0.002, 3))
     return poses
-
-
-def _tremor(count: int, rng: np.random.Generator) -> np.ndarray:
-    """The wrist's unsteadiness, (count, 3) in metres, zero at both ends."""
-    knots = np.linspace(0, count - 1, round(count / POSE_RATE / _TREMOR_SECONDS))
-    offsets = rng.normal(0, _TREMOR_METRES, (3, len(knots)))
-    offsets[:, [0, -1]] = 0
-    return np.column_stack([_glide(np.arange(count), knots, axis) for axis in offsets])

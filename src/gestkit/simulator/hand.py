@@ -55,7 +55,7 @@ class Person:
 class Motion:
     """A person's `poses`, shaped (poses, len(POSE)) at POSE_RATE, with a gesture from `start` to `end` seconds.
 
-    The first and last poses are zero, so one person's motions join end to end with no jump.
+    A gesture's first and last poses are zero, so one person's gestures join end to end with no jump.
     """
 
     person: Person

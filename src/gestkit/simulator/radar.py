@@ -11,6 +11,7 @@ RADAR_RATE = 2000
 WAVELENGTH = 299_792_458 / 24e9
 
 _RECEIVERS_X = (WAVELENGTH / 4, -WAVELENGTH / 4)
+ANTENNAS = len(_RECEIVERS_X)
 
 # Each joint is a scatterer, and the wrist and knuckles stand for the palm. The scale keeps the largest hand at its
 # nearest below the full scale of 1.
@@ -45,7 +46,7 @@ def echo(positions: ArrayLike, strengths: ArrayLike) -> np.ndarray:
     x, y, z = np.moveaxis(np.asarray(positions, np.float32), -1, 0)
     off_axis = y * y + z * z
     outward = np.sqrt(x * x + off_axis)
-    signal = np.empty((len(x), len(_RECEIVERS_X)), np.complex64)
+    signal = np.empty((len(x), ANTENNAS), np.complex64)
     for channel, receiver in zip(signal.T, _RECEIVERS_X, strict=True):
         back = np.sqrt((x - receiver) ** 2 + off_axis)
         phase = (outward + back) * (-2 * np.pi / WAVELENGTH)
@@ -56,9 +57,19 @@ def echo(positions: ArrayLike, strengths: ArrayLike) -> np.ndarray:
     return signal
 
 
-def impair(signal: np.ndarray, rng: np.random.Generator, impairments: Impairments = _TYPICAL) -> np.ndarray:
-    """`signal`, (samples, antennas), with clutter, noise and then I/Q imbalance: complex64 of the same shape."""
-    clutter = impairments.clutter * np.exp(2j * np.pi * rng.random(signal.shape[1]))
+def hand_echo(motion: Motion, *, rate: float = RADAR_RATE) -> np.ndarray:
+    """The ideal echo of `motion`, `rate` samples a second from time zero."""
+    return echo(motion.joints(rate), _STRENGTHS * motion.person.size)
+
+
+def impair(
+    signal: np.ndarray, rng: np.random.Generator, impairments: Impairments = _TYPICAL, *, room: np.ndarray | None = None
+) -> np.ndarray:
+    """`signal`, (samples, antennas), with clutter, noise and then I/Q imbalance: complex64 of the same shape.
+
+    `room` is the clutter's phase at each antenna, in turns. Without it, the room is a new one.
+    """
+    clutter = impairments.clutter * np.exp(2j * np.pi * (rng.random(signal.shape[1]) if room is None else room))
     noise = rng.normal(0, impairments.noise / np.sqrt(2), (*signal.shape, 2)).view(complex)[..., 0]
     received = signal + clutter + noise
     received.imag = (1 + impairments.gain_error) * (received * np.exp(1j * impairments.phase_error)).imag
@@ -69,4 +80,4 @@ def record_radar(
     motion: Motion, rng: np.random.Generator, *, rate: float = RADAR_RATE, impairments: Impairments = _TYPICAL
 ) -> np.ndarray:
     """What the radar receives from `motion`: complex64 (samples, 2), `rate` samples a second from time zero."""
-    return impair(echo(motion.joints(rate), _STRENGTHS * motion.person.size), rng, impairments)
+    return impair(hand_echo(motion, rate=rate), rng, impairments)
