@@ -1,7 +1,8 @@
 """Recordings as sources of timestamped chunks. A format is one module, and one entry in `READERS`."""
 
-import re
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -10,51 +11,65 @@ import numpy as np
 
 from gestkit.errors import RecordingError
 from gestkit.sources.arrays import array_source
-from gestkit.types import Chunk, Clip, Hints, Source
+from gestkit.sources.formats import READERS, SUFFIXES
+from gestkit.sources.frames import folder_source, frame_files
+from gestkit.sources.names import is_clutter, named, natural
+from gestkit.sources.takes import clips_of, is_take, modalities
+from gestkit.types import Chunk, Hints, Source
 
-READERS = {
-    "wav": (".wav", ".flac"),
-    "arrays": (".npy",),
-    "image": (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"),
-}
-"""Each module has `read(path, hints) -> Source`, and is imported when it is first needed."""
-SUFFIXES = {suffix: module for module, suffixes in READERS.items() for suffix in suffixes}
+__all__ = ["READERS", "SUFFIXES", "clips_of", "is_clutter", "is_take", "natural", "open_source"]
+
+# Quiet. OpenCV reads this once, when the process first reads or writes any video, so it cannot wait for `opencv`.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 def open_source(recording: Path | np.ndarray, hints: Hints) -> Source:
-    """One file or array as a source whose chunks are all finite."""
+    """One file, folder of frames or array as a source whose chunks are all finite."""
     if hints.rate is not None and not 0 < hints.rate < np.inf:
         raise RecordingError("rate", f"{hints.rate:g} is not a rate", "Give samples or frames a second, above zero")
-    source = (
-        array_source("the array", recording, hints) if isinstance(recording, np.ndarray) else _read(recording, hints)
-    )
+    if isinstance(recording, np.ndarray):
+        source = array_source("the array", recording, hints)
+    else:
+        with _reading(recording):
+            source = _read(recording, named(recording, hints))
 
     def chunks() -> Iterator[Chunk]:
-        for chunk in source.chunks():
-            if chunk.data.dtype.kind in "fc" and not np.isfinite(chunk.data).all():
-                raise RecordingError(
-                    source.name, "holds non-finite values (NaN or infinity)", "Repair or record it again"
-                )
-            yield chunk
+        with _reading(source.name):
+            for chunk in source.chunks():
+                if chunk.data.dtype.kind in "fc" and not np.isfinite(chunk.data).all():
+                    raise RecordingError(
+                        source.name, "holds non-finite values (NaN or infinity)", "Repair or record it again"
+                    )
+                yield chunk
 
     return replace(source, chunks=chunks)
-
-
-def clips_of(path: Path, hints: Hints) -> tuple[Clip, ...]:
-    """The recordings that make up the take at `path`."""
-    return (Clip(path, hints=hints),)
-
-
-def natural(path: Path) -> list[tuple[str, int]]:
-    """A sort key that puts take-2 before take-10."""
-    return [(text, int(number or -1)) for text, number in re.findall(r"(\D*)(\d*)", str(path).casefold())]
 
 
 def _read(path: Path, hints: Hints) -> Source:
     if not path.exists():
         raise RecordingError(path, "does not exist", "Check the path")
-    if path.is_dir() or path.suffix.lower() not in SUFFIXES:
+    if path.is_dir():
+        return _read_folder(path, hints)
+    if path.suffix.lower() not in SUFFIXES:
         raise RecordingError(path, "is not a recording that gestkit reads", f"Give one of {', '.join(SUFFIXES)}")
     if not path.stat().st_size:
         raise RecordingError(path, "is empty", "Copy or record it again")
     return import_module(f"{__name__}.{SUFFIXES[path.suffix.lower()]}").read(path, hints)
+
+
+def _read_folder(folder: Path, hints: Hints) -> Source:
+    if parts := modalities(folder):
+        raise RecordingError(folder, "has a recording for each modality", f"Give one of them, such as {parts[0]}")
+    if not is_take(folder):
+        remedy = "Give one recording, or a folder that holds only the frames of one"
+        raise RecordingError(folder, "is not a recording or a folder of frames", remedy)
+    return folder_source(folder, frame_files(folder), hints)
+
+
+@contextmanager
+def _reading(subject: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot be read ({error.strerror or error})"
+        raise RecordingError(error.filename or subject, cause, "Check the path and its permissions") from error

@@ -7,11 +7,16 @@ import numpy as np
 
 from gestkit.errors import RecordingError
 from gestkit.sources.image import spectrogram_source
+from gestkit.sources.pixels import indexed_source
 from gestkit.sources.samples import BLOCK, radar_source
 from gestkit.types import Hints, Source
 
 MAX_REAL_CHANNELS = 8
 """A real table any wider is an image."""
+MAX_PLANES = 4
+"""A last axis any longer is a video's width."""
+CHANNELS = ((), (1,), (3,))
+"""What may follow a frame's height and width."""
 
 
 def array_source(name: str, array: np.ndarray, hints: Hints) -> Source:
@@ -23,9 +28,15 @@ def array_source(name: str, array: np.ndarray, hints: Hints) -> Source:
     if array.ndim == 1 or (array.ndim == 2 and (is_complex or array.shape[1] <= MAX_REAL_CHANNELS)):
         starts = range(0, len(array), BLOCK)
         return radar_source(name, hints.rate or hints.radar_rate, lambda: (array[i : i + BLOCK] for i in starts))
-    if not is_complex and len(array) > MAX_REAL_CHANNELS and array.ndim <= 3 and np.atleast_3d(array).shape[2] <= 4:
+    is_flat = np.atleast_3d(array).shape[2] <= MAX_PLANES
+    if not is_complex and is_flat and array.ndim <= 3 and len(array) > MAX_REAL_CHANNELS:
         return spectrogram_source(name, array)
-    remedy = "Shape radar samples (samples, antennas), and a spectrogram (height, width, planes)"
+    if not is_complex and not is_flat and array.shape[3:] in CHANNELS:
+        return indexed_source(name, array.__getitem__, len(array), hints)
+    remedy = (
+        "Shape radar samples (samples, antennas), a spectrogram (height, width, planes), "
+        "and video (frames, height, width) or (frames, height, width, 3)"
+    )
     raise RecordingError(name, f"holds {array.dtype} shaped {array.shape}", remedy)
 
 

@@ -10,9 +10,10 @@ from gestkit.types import Chunk, Hints, Source, Spectrogram
 
 def decode(path: Path) -> np.ndarray:
     """An image file as (height, width) or RGB (height, width, 3), at its own bit depth."""
-    import cv2
+    from gestkit.sources.opencv import cv2
 
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    data = np.fromfile(path, np.uint8)
+    pixels = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if data.size else None
     if pixels is None:
         raise RecordingError(path, "is truncated or is not an image", "Copy or save it again")
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
