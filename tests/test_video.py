@@ -88,6 +88,7 @@ def read(recording, **hints):
     signal, chunks = source.signal, list(source.chunks())
     shape = (1, signal.height, signal.width, *[3] * (signal.pixels == "color"))
     assert {chunk.data.shape for chunk in chunks} == {shape}
+    assert {chunk.data.dtype != np.uint8 for chunk in chunks} == {signal.measured}
     times = np.array([chunk.time for chunk in chunks])
     assert times[0] == 0
     assert (np.diff(times) > 0).all()
@@ -507,5 +508,5 @@ def test_real_videos_match_pyav(realdata, name, pixels, turns):
 def test_real_depth_frames(realdata):
     folder = realdata / "files/depth-frames"
     signal, _, frames = read(folder)
-    assert signal == Video(30, 640, 480, "depth")
+    assert signal == Video(30, 640, 480, "depth", measured=True)
     assert_same(frames, np.stack([cv2.imread(str(folder / f"{n}.png"), -1) for n in range(30, 171, 20)]))

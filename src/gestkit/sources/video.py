@@ -66,9 +66,8 @@ class _Decoder:
             yield self.capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
 
     def frame(self) -> np.ndarray:
-        decoded, frame = self.capture.retrieve()
-        if decoded and self.format == GRAY16_BIG_ENDIAN:
-            frame = self._unpack(frame)
+        decoded, data = self.capture.retrieve()
+        frame = self._unpack(data) if decoded and self.format == GRAY16_BIG_ENDIAN else data
         if frame is None:
             raise _damaged(self.path, "has a frame that cannot be decoded")
         return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
