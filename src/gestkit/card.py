@@ -22,12 +22,40 @@ class Validation(Settings):
     quantised_accuracy: float | None = None
 
 
+class Gate(Settings):
+    """How a stream is cut into motions. Levels are the front end's motion in dB."""
+
+    rise: float = Field(gt=0)
+    """Motion starts this far above the quietest recent level."""
+    least: float | None = None
+    """Nothing lower is motion. Radar has no such level, since its gain is unknown."""
+    pause: float = Field(gt=0, le=5)
+    """Seconds of quiet that end a motion."""
+
+
+class Detection(Settings):
+    """Which motions in a stream become events."""
+
+    gate: Gate
+    durations: dict[str, tuple[float, float]]
+    """The shortest and longest that each gesture may be, in seconds."""
+    temperature: float = Field(gt=0)
+    """Dividing the logits by it calibrates confidence."""
+    threshold: float = Field(ge=0, le=1)
+    poses: list[str] = []
+    """The gestures that are held."""
+    returns: dict[str, str] = {}
+    """What a gesture looks like when it is undone, if that is another gesture."""
+
+
 class Branch(Settings):
     """One modality's front end and network."""
 
     frontend: AnyFrontEnd
     classes: list[str] = Field(min_length=2)
-    """The network's outputs: the model's labels, and `idle` if it learnt that from pauses."""
+    """The network's outputs."""
+    rejects: bool
+    """Whether it learnt `idle`. If that is not among its outputs, its logit is zero."""
     network: str
     options: dict[str, JsonValue]
     parameters: int
@@ -37,6 +65,8 @@ class Branch(Settings):
     seed: int
     takes: int
     validation: Validation
+    detection: Detection | None
+    """Absent for spectrogram images, which have no clock."""
 
 
 class Card(Settings):

@@ -63,9 +63,14 @@ class Video:
     width: int
     height: int
     pixels: Pixels
+    measured: bool = False
+    """Whether values are 16-bit or float measurements, and not 8-bit levels."""
 
     def __str__(self) -> str:
-        return {"color": "colour", "depth": "depth", "ir": "infrared", "gray": "8-bit grey"}[self.pixels] + " video"
+        depth = "depth video in millimetres or metres" if self.measured else "8-bit depth video"
+        return {"color": "colour video", "depth": depth, "ir": "infrared video", "gray": "8-bit grey video"}[
+            self.pixels
+        ]
 
 
 Signal = Radar | Spectrogram | Video
@@ -106,6 +111,11 @@ class Features:
     def between(self, start: float, end: float) -> "Features":
         """The frames from `start` up to, but without, `end`."""
         return self[slice(*np.searchsorted(self.times, [start, end]))]
+
+    @staticmethod
+    def join(parts: Iterable["Features"]) -> "Features":
+        columns = zip(*((part.times, part.frames, part.motion) for part in parts), strict=True)
+        return Features(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ def find(root: Path, hints: Hints) -> list[Take]:
     children = _children(root)
     if listing := next((child for child in children if child.name.casefold() == "manifest.csv"), None):
         takes = _listed(listing, hints)
-        listed = {os.path.normpath(path) for take in takes for path in (take.path, *(c.path for c in take.clips))}
-        if unlisted := [path for path in _takes_in(root, []) if os.path.normpath(path) not in listed]:
+        if unlisted := list(_unlisted(root, takes)):
             log.warning(f"Left out, as {listing} does not list them: {some(unlisted)}")
         return takes
 
@@ -47,6 +46,19 @@ def _listed(listing: Path, hints: Hints) -> list[Take]:
         spans = tuple(replace(clip, start=row.start, end=row.end) for clip in clips)
         takes.append(Take(row.path, row.label, spans, row.person, row.split))
     return takes
+
+
+def _unlisted(root: Path, takes: list[Take]) -> Iterator[Path]:
+    listed = {Path(os.path.normpath(take.path)) for take in takes}
+    holders = {folder for path in listed for folder in path.parents}
+    pending = _children(root)
+    for path in pending:
+        if (plain := Path(os.path.normpath(path))) in listed:
+            continue
+        if plain not in holders and is_take(path):
+            yield path
+        elif path.is_dir():
+            pending += _children(path)
 
 
 def _takes_in(folder: Path, strays: list[Path]) -> Iterator[Path]:

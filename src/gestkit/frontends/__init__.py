@@ -8,25 +8,42 @@ from pydantic import Field
 
 from gestkit.errors import DatasetError
 from gestkit.frontends.base import FrontEnd, mismatch
+from gestkit.frontends.camera import ORIGINS, CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
-from gestkit.types import Radar, Source, Spectrogram
+from gestkit.progress import log
+from gestkit.types import Radar, Signal, Source, Spectrogram, Video
 
-__all__ = ["AnyFrontEnd", "FrontEnd", "fit", "route"]
+__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "fit", "route"]
 
-AnyFrontEnd = Annotated[RadarFrontEnd | SpectrogramFrontEnd, Field(discriminator="kind")]
+AnyFrontEnd = Annotated[RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd, Field(discriminator="kind")]
+MODALITIES = {"radar": ("radar",), **ORIGINS}
+"""The streams that each modality can be made from, the best first."""
 
 
-def fit(sources: Sequence[Source]) -> AnyFrontEnd:
-    """The front end for the most common kind of signal in `sources`."""
-    kind = Counter(str(source.signal) for source in sources).most_common(1)[0][0]
-    alike = [source for source in sources if str(source.signal) == kind]
-    signal = Counter(source.signal for source in alike).most_common(1)[0][0]
-    if isinstance(signal, Radar):
-        return RadarFrontEnd.fit(alike, signal)
-    if isinstance(signal, Spectrogram):
-        return SpectrogramFrontEnd.fit(alike, signal)
-    raise DatasetError(alike[0].name, f"is {signal}", "Give radar recordings")
+def fit(takes: Sequence[Sequence[Source]], modalities: Sequence[str] = ()) -> dict[str, AnyFrontEnd]:
+    """A front end for each of `modalities`, from some takes' sources. By default, one for each stream that most have."""
+    sources = [source for take in takes for source in take]
+    # Grey that is not named for a stream is depth if depth is wanted, and otherwise plain brightness.
+    gray = "depth" if {"depth", "normals"} & set(modalities) else "ir"
+    streams = Counter(_stream(source.signal, gray) for source in sources)
+    if not modalities:
+        modalities = [name for name, count in streams.items() if 2 * count > len(takes)] or [
+            streams.most_common()[0][0]
+        ]
+        if any(isinstance(source.signal, Video) and source.signal.pixels == "gray" for source in sources):
+            log.info("Taking 8-bit grey video as infrared. If it is depth, give --modality depth")
+
+    fitted: dict[str, AnyFrontEnd] = {}
+    for modality in modalities:
+        if modality not in MODALITIES:
+            raise DatasetError(modality, "there is no such modality", f"Choose from {', '.join(MODALITIES)}")
+        if not (origins := [stream for stream in MODALITIES[modality] if stream in streams]):
+            cause = f"is {sources[0].signal}, and {modality} needs {' or '.join(MODALITIES[modality])}"
+            raise DatasetError(sources[0].name, cause, "Choose another modality, or name each file for its stream")
+        origin = max(origins, key=streams.__getitem__)
+        fitted[modality] = _fit(modality, origin, [s for s in sources if _stream(s.signal, gray) == origin])
+    return fitted
 
 
 def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[str, int]:
@@ -38,3 +55,21 @@ def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[
     if not routes:
         raise mismatch(sources[0], frontends.values())
     return routes
+
+
+def _stream(signal: Signal, gray: str) -> str:
+    if isinstance(signal, Video):
+        return gray if signal.pixels == "gray" else signal.pixels
+    return "radar"
+
+
+def _fit(modality: str, origin: str, sources: Sequence[Source]) -> AnyFrontEnd:
+    """The front end for the most common kind of signal in `sources`. Reading the others will name them."""
+    kind = Counter(str(source.signal) for source in sources).most_common(1)[0][0]
+    alike = [source for source in sources if str(source.signal) == kind]
+    signal = Counter(source.signal for source in alike).most_common(1)[0][0]
+    if isinstance(signal, Radar):
+        return RadarFrontEnd.fit(alike, signal)
+    if isinstance(signal, Spectrogram):
+        return SpectrogramFrontEnd.fit(alike, signal)
+    return CameraFrontEnd.fit(modality, origin, signal)  # type: ignore[arg-type]

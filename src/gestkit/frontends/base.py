@@ -1,7 +1,7 @@
 """What every front end shares: features from a stream, and a window of them for the network."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from tempfile import SpooledTemporaryFile
 from typing import ClassVar, Self
 
@@ -42,7 +42,7 @@ class FrontEnd(Settings):
     def start(self, signal: Signal) -> Push:
         """A function from each next chunk to the frames that it completes, the same however the input is cut."""
 
-    def tuned(self, takes: Sequence[Features]) -> Self:
+    def tuned(self, takes: Iterable[Features]) -> Self:
         """These settings with the window suited to `takes`. The features themselves stay as they are."""
         return self
 
@@ -85,13 +85,22 @@ class FrontEnd(Settings):
 
     def sample(self, take: Features, span: Span) -> tuple[np.ndarray, np.ndarray]:
         """The take's frames nearest to evenly spaced times, and which of those times lie outside the take."""
+        rows, outside = self.rows(take, span)
+        return take.frames[rows], outside
+
+    def rows(self, take: Features, span: Span) -> tuple[np.ndarray, np.ndarray]:
+        """Like `sample`, with the frames' indices."""
         times = np.linspace(*span, self.frames)
         rows = np.searchsorted((take.times[1:] + take.times[:-1]) / 2, times)
-        return take.frames[rows], (times < take.times[0]) | (times > take.times[-1])
+        return rows, (times < take.times[0]) | (times > take.times[-1])
 
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """The last touch to a window. Frames `outside` the take repeat its first or last."""
         return frames
+
+    def reverse(self, frames: np.ndarray) -> np.ndarray:
+        """The frames that the same motion would give backwards."""
+        return frames[::-1]
 
 
 def active(take: Features, longest: float = np.inf) -> Span:

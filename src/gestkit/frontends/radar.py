@@ -1,6 +1,6 @@
 """Radar samples to a spectrogram for each antenna, and angle maps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -42,16 +42,25 @@ class RadarFrontEnd(FrontEnd):
         segment = min(cls.model_fields["bins"].default / band, 0.1)
         return cls(sample_rate=signal.rate, antennas=signal.antennas, iq=signal.iq, band=band, segment=segment)
 
-    def tuned(self, takes: Sequence[Features]) -> Self:
-        durations = [end - start for start, end in map(active, takes)]
-        powers = (take.frames[..., 0] for take in takes)
-        above_noise = np.median([power.max() - np.median(power) for power in powers])
-        seconds = round(max(1.3 * float(np.quantile(durations, 0.95)), 0.5), 2)
-        return self.model_copy(update={"seconds": seconds, "dynamic_range": float(np.clip(round(above_noise), 20, 40))})
+    def tuned(self, takes: Iterable[Features]) -> Self:
+        """A window that holds nearly every gesture, and shows levels down to the noise."""
+        rows = [(*active(take), take.frames[..., 0].max() - np.median(take.frames[..., 0])) for take in takes]
+        starts, ends, above_noise = np.transpose(rows)
+        seconds = round(max(1.3 * np.quantile(ends - starts, 0.95), 0.5), 2)
+        return self.changed({"seconds": seconds, "dynamic_range": np.clip(np.median(above_noise).round(), 20, 40)})
+
+    @property
+    def signal(self) -> Radar:
+        return Radar(self.sample_rate, self.antennas, self.iq)
+
+    @property
+    def moving(self) -> np.ndarray:
+        """(bins,): 1 for those that count as motion."""
+        return (np.abs(doppler_bins(self.band, self.bins)) > SLOWEST_MOTION).astype(np.float32)
 
     @property
     def takes(self) -> str:
-        return str(Radar(self.sample_rate, self.antennas, self.iq))
+        return str(self.signal)
 
     def accepts(self, signal: Signal) -> bool:
         return isinstance(signal, Radar) and (signal.antennas, signal.iq) == (self.antennas, self.iq)
@@ -59,7 +68,7 @@ class RadarFrontEnd(FrontEnd):
     def start(self, signal: Signal) -> Push:
         assert isinstance(signal, Radar)
         stft = Stft(signal.rate, band=self.band, bins=self.bins, segment=self.segment, hop=self.hop)
-        moving = (np.abs(doppler_bins(self.band, self.bins)) > SLOWEST_MOTION).astype(np.float32)
+        moving = self.moving
 
         def push(chunk: Chunk) -> Features:
             times, spectra = stft.push(chunk.data)
@@ -90,6 +99,9 @@ class RadarFrontEnd(FrontEnd):
         # Phase is noise where there is no echo, so it fades to boresight (0.5) with the weaker antenna's level.
         angle[:] = 0.5 + angle * np.minimum(np.minimum(level[0], level[1:]), 0.5)
         return np.stack(list(planes), axis=-1)
+
+    def reverse(self, frames: np.ndarray) -> np.ndarray:
+        return np.roll(frames[::-1, ::-1], 1 - self.bins % 2, axis=1)
 
 
 def _doppler_reach(source: Source, seconds: float = 30.0, bins: int = 256) -> float:

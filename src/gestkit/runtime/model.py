@@ -1,6 +1,6 @@
 """A trained model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,11 +10,13 @@ import numpy as np
 
 from gestkit.errors import ModelError
 from gestkit.frontends import route
+from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.runtime import archive
 from gestkit.runtime.recogniser import Recogniser
+from gestkit.runtime.stream import Stream
 from gestkit.sources import clips_of, open_source
-from gestkit.types import Features, Hints, Pixels, Prediction, Seen, Source
+from gestkit.types import Event, Features, Hints, Pixels, Prediction, Seen, Source
 
 Recording = str | PathLike[str] | np.ndarray
 
@@ -29,7 +31,7 @@ class Model:
         self.frontends = {name: branch.frontend for name, branch in self.card.branches.items()}
         try:
             self.recognisers = {
-                name: Recogniser(branch.frontend, branch.classes, content.parts[name], threads)
+                name: Recogniser(branch.frontend, branch.classes, branch.rejects, content.parts[name], threads)
                 for name, branch in self.card.branches.items()
             }
         except Exception as error:  # ONNX Runtime's errors have no common base.
@@ -59,6 +61,31 @@ class Model:
         label = max(scores, key=scores.__getitem__)
         return Prediction(label, scores[label], scores, [name for name in self.frontends if name not in routes])
 
+    def stream(
+        self, *, rate: float | None = None, threshold: float | None = None, repeat: Mapping[str, float] | None = None
+    ) -> Stream:
+        """A recogniser for a caller's own device loop: `push` it arrays, and it returns events.
+
+        `threshold` replaces the model's own. `repeat` gives poses that fire again, every so many seconds, while held.
+        """
+        return Stream(self.path, self.card, self.recognisers, self.hints(rate), threshold, repeat or {})
+
+    def watch(
+        self,
+        source: str | PathLike[str],
+        *,
+        rate: float | None = None,
+        threshold: float | None = None,
+        repeat: Mapping[str, float] | None = None,
+    ) -> Iterator[Event]:
+        """The events in a recording or from a device, such as `camera:0`, as they happen."""
+        from gestkit.live import open_stream
+
+        stream = self.stream(rate=rate, threshold=threshold, repeat=repeat)
+        radars = [front.signal for front in self.frontends.values() if isinstance(front, RadarFrontEnd)]
+        spec = source if isinstance(source, str) else Path(source)
+        return stream.follow(open_stream(spec, self.hints(rate), next(iter(radars), None)))
+
     def probabilities(self, features: Mapping[str, Features], labels: Sequence[str]) -> dict[str, np.ndarray]:
         """Each branch's probabilities for `labels`. Fusion is their mean."""
         answers = {name: self.recognisers[name].probabilities(take, labels) for name, take in features.items()}
@@ -68,8 +95,11 @@ class Model:
 
     def hints(self, rate: float | None = None) -> Hints:
         """What to assume about recordings for this model."""
+        cameras = [frontend for frontend in self.frontends.values() if isinstance(frontend, CameraFrontEnd)]
+        # One 16-bit channel is taken for depth, unless infrared is the only such stream that the model knows.
+        infrared = {camera.origin for camera in cameras if camera.measured} == {"ir"}
         rates = (frontend.sample_rate for frontend in self.frontends.values() if isinstance(frontend, RadarFrontEnd))
-        return Hints(rate=rate, radar_rate=next(rates, None))
+        return Hints(rate=rate, radar_rate=next(rates, None), pixels="ir" if infrared else None)
 
     def _open(self, take: Recording | Mapping[str, Recording], rate: float | None) -> list[Source]:
         hints = self.hints(rate)

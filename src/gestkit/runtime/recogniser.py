@@ -7,25 +7,43 @@ import numpy as np
 from gestkit.frontends import FrontEnd
 from gestkit.runtime.archive import ENCODER, HEAD
 from gestkit.runtime.graph import Graph
-from gestkit.types import Features
+from gestkit.types import IDLE, Features
+
+Encoded = dict[float, np.ndarray]
+"""The encoder's output for each frame that it has seen, by the frame's time."""
 
 
 class Recogniser:
     def __init__(
-        self, frontend: FrontEnd, classes: Sequence[str], graphs: Mapping[str, bytes], threads: int | None = None
+        self,
+        frontend: FrontEnd,
+        classes: Sequence[str],
+        rejects: bool,
+        graphs: Mapping[str, bytes],
+        threads: int | None = None,
     ) -> None:
-        self.frontend, self.classes = frontend, list(classes)
-        self.graphs = {name: Graph(graph, threads) for name, graph in graphs.items()}
+        self.frontend, self.classes, self.rejects = frontend, list(classes), rejects
+        self.head = Graph(graphs[HEAD], threads)
+        self.encoder = Graph(graphs[ENCODER], threads) if ENCODER in graphs else None
+
+    def logits(self, take: Features, labels: Sequence[str], encoded: Encoded | None = None) -> np.ndarray:
+        """The logit of each of `labels`. Frames are encoded only if `encoded` lacks them, and are then added to it."""
+        if self.encoder is None:
+            window = self.frontend.window(take)
+        else:
+            encoded = {} if encoded is None else encoded
+            rows, _ = self.frontend.rows(take, self.frontend.span(take))
+            if new := [row for row in dict.fromkeys(rows.tolist()) if take.times[row] not in encoded]:
+                frames = self.frontend.finish(take.frames[new], np.zeros(len(new), bool))
+                encoded.update(zip(take.times[new], self.encoder(frames), strict=True))
+            window = np.stack([encoded[time] for time in take.times[rows]])
+        logits = dict(zip(self.classes, self.head(window[None])[0].tolist(), strict=True))
+        logits.setdefault(IDLE, 0.0 if self.rejects else -np.inf)
+        return np.array([logits[label] for label in labels])
 
     def probabilities(self, take: Features, labels: Sequence[str]) -> np.ndarray:
-        """How likely each of `labels` is, given that the take is one of them. One never trained on gets zero."""
-        logits = dict(zip(self.classes, logits_of(self.graphs, self.frontend.window(take)).tolist(), strict=True))
-        return softmax(np.array([logits.get(label, -np.inf) for label in labels]))
-
-
-def logits_of(graphs: Mapping[str, Graph], window: np.ndarray) -> np.ndarray:
-    """One window (frames, ...) to (classes,)."""
-    return graphs[HEAD]((graphs[ENCODER](window) if ENCODER in graphs else window)[None])[0]
+        """How likely each of `labels` is, given that the take is one of them."""
+        return softmax(self.logits(take, labels))
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

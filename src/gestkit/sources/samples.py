@@ -27,12 +27,17 @@ def antennas(name: str, table: np.ndarray) -> np.ndarray:
     return table if channels == 1 else table.view(np.complex64)
 
 
-def radar_source(name: str, rate: float | None, blocks: Callable[[], Iterator[np.ndarray]]) -> Source:
-    """A source over `blocks` of samples, each shaped (samples,) or (samples, channels)."""
+def checked_rate(name: str, rate: float | None) -> float:
     if rate is None:
         raise RecordingError(name, "does not say its sample rate", "Give it with --rate, or rate= in Python")
     if not MIN_RATE <= rate <= MAX_RATE:
         raise RecordingError(name, f"has {rate:g} samples a second", f"Use a rate from {MIN_RATE} to {MAX_RATE}")
+    return float(rate)
+
+
+def radar_source(name: str, rate: float | None, blocks: Callable[[], Iterator[np.ndarray]]) -> Source:
+    """A source over `blocks` of samples, each shaped (samples,) or (samples, channels)."""
+    rate = checked_rate(name, rate)
     first = antennas(name, next(blocks(), np.empty(0)))
     if not first.size:
         raise RecordingError(name, "holds no samples", "Record it again")
@@ -48,7 +53,7 @@ def radar_source(name: str, rate: float | None, blocks: Callable[[], Iterator[np
             yield Chunk(position / rate, samples if iq else samples.real)
             position += len(samples)
 
-    return Source(name, Radar(float(rate), first.shape[1], iq), chunks)
+    return Source(name, Radar(rate, first.shape[1], iq), chunks)
 
 
 def _is_one_channel(samples: np.ndarray) -> bool:

@@ -1,12 +1,13 @@
 """Takes varied as another person, or another day, would vary them. Nothing is ever mirrored or reversed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from gestkit.frontends import FrontEnd
 from gestkit.frontends.base import Span, active
+from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
 from gestkit.types import Features
@@ -15,8 +16,8 @@ from gestkit.types import Features
 class Dice:
     """Random changes, each up to its usual size times `strength`."""
 
-    def __init__(self, rng: np.random.Generator, strength: float) -> None:
-        self.rng, self.strength = rng, strength
+    def __init__(self, rng: np.random.Generator, strength: float, beyond_paper: bool = True) -> None:
+        self.rng, self.strength, self.beyond_paper = rng, strength, beyond_paper
 
     def offset(self, size: float) -> float:
         return self.rng.uniform(-1, 1) * size * self.strength
@@ -33,7 +34,7 @@ class Dice:
 class Augmenter:
     """Makes training windows. `sample` is some of the training takes, for variations that depend on the data."""
 
-    def __init__(self, frontend: FrontEnd, sample: Sequence[Features]) -> None:
+    def __init__(self, frontend: FrontEnd, sample: Iterable[Features]) -> None:
         self.frontend = frontend
 
     def __call__(self, take: Features, dice: Dice) -> np.ndarray:
@@ -45,7 +46,7 @@ class RadarAugmenter(Augmenter):
 
     frontend: RadarFrontEnd
 
-    def __init__(self, frontend: RadarFrontEnd, sample: Sequence[Features]) -> None:
+    def __init__(self, frontend: RadarFrontEnd, sample: Iterable[Features]) -> None:
         super().__init__(frontend, sample)
         power = np.random.default_rng(0).exponential(size=(8 * frontend.frames, frontend.bins, frontend.antennas))
         self.noise = 10 * np.log10(np.atleast_3d(cv2.blur(power.astype(np.float32), (1, 3))))
@@ -74,7 +75,7 @@ class RadarAugmenter(Augmenter):
 class SpectrogramAugmenter(Augmenter):
     """Timing, Doppler scale and contrast. A plane whose rows are angles also slides, as far as it does in the data."""
 
-    def __init__(self, frontend: FrontEnd, sample: Sequence[Features]) -> None:
+    def __init__(self, frontend: FrontEnd, sample: Iterable[Features]) -> None:
         super().__init__(frontend, sample)
         profiles = np.array([np.median(take.frames, axis=0) for take in sample])
         self.slides = np.minimum(profiles.argmax(1).std(0), profiles.shape[1] / 12)
@@ -88,6 +89,36 @@ class SpectrogramAugmenter(Augmenter):
         return self.frontend.window(varied, dice.span(self.frontend.span(take), dice.factor(1.35), 0.15))
 
 
+class CameraAugmenter(Augmenter):
+    """One scale, rotation and crop for the whole clip. Beyond the paper's recipe, also when it starts and ends, and its light."""
+
+    frontend: CameraFrontEnd
+
+    def __call__(self, take: Features, dice: Dice) -> np.ndarray:
+        frontend, span = self.frontend, self.frontend.span(take)
+        if dice.beyond_paper:
+            if frontend.seconds is None and dice.rng.random() < 0.3:  # As a stream would cut it.
+                start, end = active(take)
+                span = max(start - 0.15, span[0]), min(end + 0.15, span[1])
+            span = dice.span(span, dice.factor(1.15), 0.08)
+        frames, _ = frontend.sample(take, span)
+
+        (height, width), (rows, columns) = frontend.size, frontend.image_size
+        matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), dice.offset(15), dice.factor(1.2))
+        for axis, (side, full) in enumerate([(width, columns), (height, rows)]):
+            matrix[axis, 2] += dice.offset(max((full - side) / 2, 0.06 * side)) - (full - side) / 2
+        blank = (frontend.blank,) * 3
+        window = np.stack(
+            [np.atleast_3d(cv2.warpAffine(f, matrix, (width, height), borderValue=blank)) for f in frames]
+        )
+        if dice.beyond_paper and not frontend.blank:
+            gains = dice.factor(1.15 if frontend.origin == "depth" else 1.4) * np.array(
+                [dice.factor(1.08) for _ in frames[0, 0, 0]]
+            )
+            window = np.minimum(window * gains.astype(np.float32), 255).astype(np.uint8)
+        return window
+
+
 def _stretch_bins(image: np.ndarray, scale: float, shift: float) -> np.ndarray:
     """(frames, bins[, planes]) stretched about the middle bin and shifted, as (frames, bins, planes)."""
     frames, bins = image.shape[:2]
@@ -99,6 +130,7 @@ def _stretch_bins(image: np.ndarray, scale: float, shift: float) -> np.ndarray:
 
 
 AUGMENTERS: dict[type[FrontEnd], type[Augmenter]] = {
+    CameraFrontEnd: CameraAugmenter,
     RadarFrontEnd: RadarAugmenter,
     SpectrogramFrontEnd: SpectrogramAugmenter,
 }

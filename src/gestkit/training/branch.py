@@ -1,7 +1,6 @@
 """One branch, from examples to graphs."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,17 +10,19 @@ import torch
 
 from gestkit import networks
 from gestkit.card import Branch, Validation
-from gestkit.datasets.examples import Example
 from gestkit.datasets.splits import Division
+from gestkit.errors import DatasetError
 from gestkit.frontends import AnyFrontEnd
-from gestkit.progress import log, track
+from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.progress import log, some, track
 from gestkit.runtime.archive import WEIGHTS
-from gestkit.runtime.recogniser import Recogniser
+from gestkit.runtime.recogniser import Recogniser, softmax
+from gestkit.training.calibration import calibrate, limit_false_events
 from gestkit.training.export import export, quantise
 from gestkit.training.fit import fit
 from gestkit.training.recipes import Recipe
 from gestkit.training.windows import Windows
-from gestkit.types import Settings, spread
+from gestkit.types import IDLE, Settings, spread
 
 MAX_QUANTISATION_COST = 0.005
 MIN_VALIDATION_TO_QUANTISE = 20
@@ -42,17 +43,33 @@ class Plan:
     weights: str | Path | None
 
 
+@dataclass(frozen=True)
+class _Validated:
+    """Graphs, and their answers on the held-out takes through the code that `predict` runs."""
+
+    graphs: dict[str, bytes]
+    recogniser: Recogniser
+    logits: np.ndarray
+    probabilities: np.ndarray
+    accuracy: float | None
+
+    def is_as_good_as(self, other: "_Validated") -> bool:
+        moved = np.abs(self.probabilities - other.probabilities).sum(1).mean() / 2
+        return (other.accuracy or 0) - (self.accuracy or 0) < MAX_QUANTISATION_COST and moved < MAX_PROBABILITY_MOVED
+
+
 def train_branch(
-    plan: Plan, division: Division, labels: list[str], folder: Path, device: str
+    plan: Plan, division: Division, labels: list[str], folder: Path, device: str, false_per_hour: float | None
 ) -> tuple[Branch, dict[str, bytes]]:
     """The branch's card and files. Its checkpoint goes in `folder`, under a name that only the same job would give."""
     name, frontend, recipe = plan.name, plan.frontend, plan.recipe
     train, validation = ([e for e in part if name in e.features] for part in (division.train, division.validation))
-    classes = list(dict.fromkeys([*labels, *(example.label for example in train)]))
+    if lacking := [label for label in labels if label not in {example.label for example in train}]:
+        raise DatasetError(name, f"no training take of {some(lacking)} has this modality", "Add some, or leave it out")
     sample = [frontend.window(example.features[name]) for example in spread(train, 48)]
 
     torch.manual_seed(plan.seed)
-    network = networks.build(plan.network, sample[0].shape, len(classes), plan.options.model_dump())
+    network = networks.build(plan.network, sample[0].shape, len(labels), plan.options.model_dump())
     parameters = sum(parameter.numel() for parameter in network.parameters())
     network.load_pretrained(plan.weights)
     network.freeze(recipe.frozen_stages)
@@ -61,46 +78,51 @@ def train_branch(
         f"{recipe.epochs} epochs, {recipe.precision.partition('-')[0].replace('32', 'float32')} on {device}"
     )
     job = hashlib.sha256(repr((plan, [(example.label, example.fingerprints) for example in train])).encode())
-    windows = Windows(train, name, frontend, classes, recipe.augmentation, plan.seed)
+    windows = Windows(train, name, frontend, labels, recipe, plan.seed)
     fit(network, windows, recipe, folder / f"{job.hexdigest()[:16]}.ckpt", device)
 
     log.info("Exporting")
-    graphs = export(network, spread(sample, 6))
-    accuracy, probabilities = _validate(plan, classes, graphs, validation, labels)
-    scores = Validation(held_out=division.held_out, n=len(validation), accuracy=accuracy, float_accuracy=accuracy)
-    quantised = False
-    if accuracy is not None and len(validation) >= MIN_VALIDATION_TO_QUANTISE:
-        small = quantise(graphs, sample)
-        small_accuracy, small_probabilities = _validate(plan, classes, small, validation, labels)
-        assert small_accuracy is not None
-        moved = np.abs(small_probabilities - probabilities).sum(1).mean() / 2
-        if quantised := bool(accuracy - small_accuracy < MAX_QUANTISATION_COST and moved < MAX_PROBABILITY_MOVED):
-            graphs, accuracy = small, small_accuracy
-        scores = scores.model_copy(update={"accuracy": accuracy, "quantised_accuracy": small_accuracy})
+    outputs = [*(label for label in labels if label != IDLE), IDLE]
+
+    def validate(graphs: dict[str, bytes]) -> _Validated:
+        recogniser = Recogniser(frontend, labels, windows.rejects, graphs)
+        rows = [recogniser.logits(example.features[name], outputs) for example in track(validation, "Validating")]
+        logits = np.reshape(rows, (len(rows), len(outputs)))
+        probabilities = softmax(logits[:, [outputs.index(label) for label in labels]])
+        right = probabilities.argmax(1) == [labels.index(example.label) for example in validation]
+        return _Validated(graphs, recogniser, logits, probabilities, float(right.mean()) if rows else None)
+
+    best = exact = validate(export(network, spread(sample, 4)))
+    small = validate(quantise(exact.graphs, sample)) if len(validation) >= MIN_VALIDATION_TO_QUANTISE else None
+    if small and small.is_as_good_as(exact):
+        best = small
+
+    detection = None
+    if not isinstance(frontend, SpectrogramFrontEnd):
+        detection = calibrate(best.recogniser, name, train, validation, best.logits)
+        if false_per_hour is not None:
+            detection = limit_false_events(best.recogniser, detection, name, validation, false_per_hour)
 
     branch = Branch(
         frontend=frontend,
-        classes=classes,
+        classes=labels,
+        rejects=windows.rejects,
         network=plan.network,
         options=plan.options.model_dump(mode="json"),
         parameters=parameters,
         encoder=network.encoder is not None,
-        quantised=quantised,
+        quantised=best is small,
         recipe=recipe.model_dump(mode="json"),
         seed=plan.seed,
         takes=len(train),
-        validation=scores,
+        validation=Validation(
+            held_out=division.held_out,
+            n=len(validation),
+            accuracy=best.accuracy,
+            float_accuracy=exact.accuracy,
+            quantised_accuracy=small.accuracy if small else None,
+        ),
+        detection=detection,
     )
     weights = safetensors.torch.save({key: tensor.contiguous() for key, tensor in network.state_dict().items()})
-    return branch, graphs | {WEIGHTS: weights}
-
-
-def _validate(
-    plan: Plan, classes: list[str], graphs: Mapping[str, bytes], examples: Sequence[Example], labels: list[str]
-) -> tuple[float | None, np.ndarray]:
-    """The accuracy and the probabilities, through the code that `predict` runs."""
-    if not examples:
-        return None, np.empty((0, len(labels)))
-    recogniser = Recogniser(plan.frontend, classes, graphs)
-    answers = np.array([recogniser.probabilities(e.features[plan.name], labels) for e in track(examples, "Validating")])
-    return float(np.mean(answers.argmax(1) == [labels.index(example.label) for example in examples])), answers
+    return branch, best.graphs | {WEIGHTS: weights}

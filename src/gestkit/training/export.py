@@ -14,7 +14,6 @@ from gestkit.errors import ModelError
 from gestkit.networks.base import Network
 from gestkit.runtime.archive import ENCODER, HEAD
 from gestkit.runtime.graph import Graph
-from gestkit.runtime.recogniser import logits_of
 
 OPSET = 20
 TOLERANCE = 2e-3
@@ -50,9 +49,9 @@ def export(network: Network, windows: Sequence[np.ndarray]) -> dict[str, bytes]:
         window = network.encoder(window)
     graphs[HEAD] = to_onnx(network.head_for_export(), window[None])
 
-    sessions = {name: Graph(graph) for name, graph in graphs.items()}
+    head, encoder = Graph(graphs[HEAD]), Graph(graphs[ENCODER]) if ENCODER in graphs else np.asarray
     for example in windows:
-        error = np.abs(logits_of(sessions, example) - network(torch.from_numpy(example)[None])[0].numpy()).max()
+        error = np.abs(head(encoder(example)[None])[0] - network(torch.from_numpy(example)[None])[0].numpy()).max()
         if not error < TOLERANCE:
             cause = f"the exported graph differs from PyTorch by {error:.2g}, so no model was written"
             raise ModelError("export", cause, "Upgrade torch, onnxscript and onnxruntime, and run this again")

@@ -18,14 +18,17 @@ from gestkit.files import atomic
 from gestkit.networks.base import Network
 from gestkit.progress import bar, log
 from gestkit.training.machine import reusing_memory
+from gestkit.training.optimiser import optimiser_for
 from gestkit.training.recipes import Recipe
 from gestkit.training.windows import Shuffle, Windows
+from gestkit.types import IDLE
 
 
 class Task(LightningModule):
-    def __init__(self, network: Network, recipe: Recipe, steps: int, seed: int) -> None:
+    def __init__(self, network: Network, recipe: Recipe, steps: int, windows: Windows) -> None:
         super().__init__()
-        self.network, self.recipe, self.steps, self.seed = network, recipe, steps, seed
+        self.network, self.recipe, self.steps = network, recipe, steps
+        self.seed, self.zero_for_idle = windows.seed, windows.rejects and IDLE not in windows.classes
 
     def on_train_epoch_start(self) -> None:
         # Dropout then draws the same numbers whether or not the run was resumed.
@@ -33,14 +36,16 @@ class Task(LightningModule):
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         windows, labels = batch
-        loss = functional.cross_entropy(self.network(windows), labels, label_smoothing=self.recipe.label_smoothing)
+        logits = self.network(windows)
+        if self.zero_for_idle:
+            logits = functional.pad(logits, (0, 1))
+        loss = functional.cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():
             raise ModelError("training", "the loss is no longer a number", "Lower the rate with --set learning_rate=")
         return loss
 
     def configure_optimizers(self) -> Any:
-        recipe, parameters = self.recipe, [parameter for parameter in self.parameters() if parameter.requires_grad]
-        optimiser = torch.optim.AdamW(parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+        recipe, optimiser = self.recipe, optimiser_for(self.network, self.recipe)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: recipe.rate(step / self.steps))
         return [optimiser], [{"scheduler": schedule, "interval": "step"}]
 
@@ -115,7 +120,7 @@ def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, de
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         with report.progress, reusing_memory():
-            task = Task(network.train(), recipe, steps, windows.seed)
+            task = Task(network.train(), recipe, steps, windows)
             trainer.fit(task, loader, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
     except SystemExit:  # Lightning turns Ctrl-C and SIGTERM into an exit, and then ignores Ctrl-C.
         signal.signal(signal.SIGINT, on_interrupt)

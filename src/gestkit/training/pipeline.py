@@ -4,9 +4,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from gestkit import datasets, frontends, networks
+from gestkit import datasets, frontends
 from gestkit.card import Card
 from gestkit.datasets import examples, splits
 from gestkit.datasets.examples import Example
@@ -16,11 +14,11 @@ from gestkit.progress import log, some
 from gestkit.runtime import archive
 from gestkit.runtime.model import Model
 from gestkit.sources import open_source
-from gestkit.training import recipes
-from gestkit.training.branch import Plan, train_branch
+from gestkit.training.branch import train_branch
 from gestkit.training.fit import find_device
 from gestkit.training.machine import quiet
-from gestkit.types import Hints, Seen, Settings, Take, spread
+from gestkit.training.planner import Planner
+from gestkit.types import IDLE, Hints, Seen, Take, spread
 
 
 def train(
@@ -28,11 +26,13 @@ def train(
     out: str | Path,
     *,
     model: str | None = None,
+    modality: str | Sequence[str] = (),
     epochs: int | None = None,
     seed: int = 0,
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
     validation: float = 0.15,
+    false_per_hour: float | None = None,
     rate: float | None = None,
     weights: str | Path | None = None,
     partial: bool = False,
@@ -40,20 +40,22 @@ def train(
 ) -> Model:
     """Train on the data set `data`, write the model to `out`, and return it. An interrupted run resumes when repeated.
 
-    `model` names the network, and `settings` changes any of its options or of the recipe's. `validation` is the share
-    of takes to hold out. `rate` is for recordings that do not state theirs.
+    `model` names the network, and each `modality` gets a branch. `settings` changes the network's options, the recipe
+    or the front end. `validation` is the share of takes to hold out. `false_per_hour` sets the stream's threshold from
+    the held-out idle takes. `rate` is for recordings that do not state theirs.
     """
     out, device = Path(out), find_device(device)
-    settings = {**(settings or {}), **({} if epochs is None else {"epochs": epochs})}
-    _check(out, seed, validation)
-    takes = datasets.load(data, Hints(rate=rate), partial=partial)
+    changes = {**(settings or {}), **({} if epochs is None else {"epochs": epochs})}
+    names = modality.split(",") if isinstance(modality, str) else modality
+    modalities = [name.strip().lower().replace("colour", "color") for name in names if name.strip()]
+    _check(out, seed, validation, false_per_hour)
+    takes = datasets.load(data, Hints(rate=rate, pixels="ir" if modalities == ["ir"] else None), partial=partial)
     takes, tests = [take for take in takes if take.split != "test"], [take for take in takes if take.split == "test"]
-    labels = _labels(data, takes)
-    sources = [open_source(clip.path, clip.hints) for take in spread(takes, 60) for clip in take.clips]
-    fronts = {"radar": frontends.fit(sources)}
-    network = model or "radar-vit"
-    # A misspelt setting is refused before the takes are read.
-    _apply(settings, networks.architecture(network)[1](), recipes.choose(recipe, network, len(takes)))
+    if IDLE not in _labels(data, takes) and false_per_hour is not None:
+        raise DatasetError(data, "has no idle recordings, which --false-per-hour needs", "Add a folder called idle")
+    sample = [[open_source(clip.path, clip.hints) for clip in take.clips] for take in spread(takes, 60)]
+    planner = Planner(model, recipe, changes, seed, weights, device)
+    fronts = planner.frontends(frontends.fit(sample, modalities))
 
     folder = out.with_name(f"{out.name}.training")
     folder.mkdir(parents=True, exist_ok=True)
@@ -65,15 +67,11 @@ def train(
         branches, parts = {}, {}
         for name, frontend in fronts.items():
             own = [example for example in division.train if name in example.features]
-            frontend = frontend.tuned(
-                [example.features[name] for example in spread(own, 400) if example.label != "idle"]
-            )
-            options, steps = _apply(
-                settings, networks.architecture(network)[1](), recipes.choose(recipe, network, len(own))
-            )
+            if len(own) < len(division.train):
+                log.warning(f"{len(division.train) - len(own)} training takes have no recording for {name}")
             with quiet():
-                plan = Plan(name, frontend, network, options, steps, seed, weights)
-                branches[name], parts[name] = train_branch(plan, division, labels, folder, device)
+                plan = planner.plan(name, frontend, own)
+                branches[name], parts[name] = train_branch(plan, division, labels, folder, device, false_per_hour)
         marks = (mark for example in division.train for mark in example.fingerprints)
         archive.write(out, Card(labels=labels, branches=branches), parts, marks)
         shutil.rmtree(folder)
@@ -84,12 +82,14 @@ def train(
     return Model(out)
 
 
-def _check(out: Path, seed: int, validation: float) -> None:
+def _check(out: Path, seed: int, validation: float, false_per_hour: float | None) -> None:
     archive.check_target(out)
     if not 0 <= seed < 2**32:
         raise ModelError("seed", f"{seed} is out of range", f"Give a number from 0 to {2**32 - 1}")
     if not 0 <= validation <= 0.5:
         raise ModelError("validation", f"{validation:g} is out of range", "Give a share from 0 to 0.5")
+    if false_per_hour is not None and not 0 <= false_per_hour < 1e6:
+        raise ModelError("--false-per-hour", f"{false_per_hour:g} is out of range", "Give a number, zero or more")
 
 
 def _labels(data: str | Path, takes: Sequence[Take]) -> list[str]:
@@ -107,17 +107,3 @@ def _without_tests(stored: list[Example], tests: Sequence[Take]) -> list[Example
     ]:
         log.warning(f"Left out, as the test split has their duplicates: {some(copies)}")
     return [example for example in stored if not tested.any(example.fingerprints)]
-
-
-def _apply(changes: Mapping[str, object], options: Settings, recipe: recipes.Recipe) -> tuple[Settings, recipes.Recipe]:
-    """The network's options and the recipe, each with those of `changes` that it has."""
-    known = [*type(options).model_fields, *type(recipe).model_fields]
-    if unknown := [key for key in changes if key not in known]:
-        raise ModelError(unknown[0], "there is no such setting", f"Choose from {', '.join(known)}")
-    try:
-        return options.changed(changes), recipe.changed(changes)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ModelError(
-            first["loc"][0] if first["loc"] else "settings", first["msg"], "Correct the setting"
-        ) from error

@@ -3,24 +3,35 @@
 from typing import Literal
 
 import numpy as np
+import torch
 from pydantic import Field
 
 from gestkit.errors import ModelError
+from gestkit.frontends import AnyFrontEnd
+from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.types import Settings
 
-RECIPES = ("default", "paper")
+CPU_PIXELS = 600e6
+"""How many pixels the default camera recipe trains on with a CPU. Two cores take about 22 minutes."""
 
 
 class Recipe(Settings):
+    name: Literal["default", "paper"] = "default"
     epochs: int = Field(ge=1)
     batch: int = Field(ge=1)
     learning_rate: float = Field(gt=0)
+    muon_rate: float = Field(0.0, ge=0)
+    """The rate of the head's small matrices under Muon. With 0 they take AdamW like the rest."""
+    encoder_rate: float | None = Field(None, gt=0)
     weight_decay: float = Field(ge=0)
     schedule: Literal["one-cycle", "constant", "steps"] = "one-cycle"
     """`steps` divides the rate by ten at a half and at three quarters of the run."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     augmentation: float = Field(1.0, ge=0, le=2)
     """How strongly takes are varied. 0 is not at all."""
+    outliers: float = Field(0.0, ge=0, le=4)
+    """Made-up motions that count as idle, for each take."""
     clip_gradient: float | None = Field(None, gt=0)
     frozen_stages: int = Field(0, ge=0)
     precision: Literal["32-true", "bf16-mixed"] = "32-true"
@@ -32,20 +43,52 @@ class Recipe(Settings):
         return 0.1 ** ((progress >= 0.5) + (progress >= 0.75)) if self.schedule == "steps" else 1.0
 
 
-def choose(name: str, network: str, takes: int) -> Recipe:
-    """The recipe `name` for `takes` training takes."""
-    if name not in RECIPES:
-        raise ModelError(name, "there is no such recipe", f"Choose from {', '.join(RECIPES)}")
-    if name == "paper":
-        return Recipe(
-            epochs=100,
-            batch=64,
-            learning_rate=1e-3,
-            weight_decay=1e-4,
-            schedule="constant",
-            label_smoothing=0,
-            augmentation=0,
+_PAPER = Recipe(name="paper", epochs=100, batch=64, learning_rate=1e-3, weight_decay=1e-4, label_smoothing=0)
+RADAR_PAPER = _PAPER.changed({"schedule": "constant", "augmentation": 0})
+CAMERA_PAPER = _PAPER.changed({"schedule": "steps", "batch": 8, "learning_rate": 1e-4, "clip_gradient": 1})
+
+
+def sized(name: str, frontend: AnyFrontEnd, device: str) -> AnyFrontEnd:
+    """`frontend` with the frame size and count of the recipe `name` on `device`."""
+    if name not in ("default", "paper"):
+        raise ModelError(name, "there is no such recipe", "Choose default or paper")
+    if not isinstance(frontend, CameraFrontEnd) or (name, device) == ("default", "cpu"):
+        return frontend
+    if name == "default":
+        return frontend.changed({"frames": 24, "size": [2 * side for side in frontend.size]})
+    # The paper's crops: 256 x 192 of NVGesture's 320 x 240, and 200 x 200 of Briareo's 224.
+    size, keep = ((192, 256), 0.8) if frontend.source_width >= 320 else ((200, 200), 200 / 224)
+    return frontend.changed({"frames": 40, "size": size, "keep": keep, "follow": None, "max_rate": 30})
+
+
+def choose(name: str, frontend: AnyFrontEnd, takes: int, device: str) -> Recipe:
+    """The recipe `name` for `takes` training takes. Small sets need many passes to make enough steps."""
+    if not isinstance(frontend, CameraFrontEnd):
+        ours = Recipe(
+            epochs=int(np.clip(1800 / takes**0.5, 15, 300)),
+            batch=32,
+            learning_rate=2e-3,
+            muon_rate=1e-2,
+            weight_decay=0.05,
+            outliers=0.5 if isinstance(frontend, RadarFrontEnd) else 0,
         )
-    # Small sets need many passes to make enough steps, and large ones few.
-    epochs = int(np.clip(2000 / takes**0.5, 15, 400))
-    return Recipe(epochs=epochs, batch=32, learning_rate=3e-3, weight_decay=0.05)
+        return RADAR_PAPER if name == "paper" else ours
+    affordable = CPU_PIXELS / (takes * frontend.frames * np.prod(frontend.size)) if device == "cpu" else np.inf
+    ours = Recipe(
+        epochs=int(np.clip(min(affordable, 300 / takes**0.5 if device == "cpu" else 40), 2, 40)),
+        batch=8,
+        learning_rate=2e-4,
+        encoder_rate=1e-3,
+        weight_decay=0.05,
+        outliers=0.08,
+        clip_gradient=2,
+        frozen_stages=2 if device == "cpu" else 0,
+        precision="bf16-mixed" if _is_fast_in_bfloat16(device) else "32-true",
+    )
+    return CAMERA_PAPER if name == "paper" else ours
+
+
+def _is_fast_in_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -8,11 +8,16 @@ from torch.utils.data import Dataset, Sampler
 from gestkit.datasets.examples import Example
 from gestkit.frontends import FrontEnd
 from gestkit.training.augment import AUGMENTERS, Dice
-from gestkit.types import spread
+from gestkit.training.outliers import outlier
+from gestkit.training.recipes import Recipe
+from gestkit.types import IDLE, Features, spread
 
 
 class Windows(Dataset):
-    """One branch's windows, by (epoch, example). Each depends on that pair and the seed alone, so a run can resume."""
+    """One branch's windows: the examples, then made-up outliers that count as idle.
+
+    A window depends on the seed, its epoch and its index alone, so that a run can resume.
+    """
 
     def __init__(
         self,
@@ -20,21 +25,33 @@ class Windows(Dataset):
         branch: str,
         frontend: FrontEnd,
         classes: list[str],
-        augmentation: float,
+        recipe: Recipe,
         seed: int,
     ) -> None:
         self.examples, self.branch, self.frontend, self.classes = examples, branch, frontend, classes
-        self.augmentation, self.seed = augmentation, seed
-        self.augmenter = AUGMENTERS[type(frontend)](frontend, [e.features[branch] for e in spread(examples, 200)])
+        self.recipe, self.seed = recipe, seed
+        self.gestures = [example for example in examples if example.label != IDLE]
+        self.outliers = int(np.ceil(recipe.outliers * len(self.gestures)))
+        self.rejects = bool(self.outliers) or len(self.gestures) < len(examples)
+        self.augmenter = AUGMENTERS[type(frontend)](frontend, (e.features[branch] for e in spread(examples, 200)))
 
     def __len__(self) -> int:
-        return len(self.examples)
+        return len(self.examples) + self.outliers
 
     def __getitem__(self, key: tuple[int, int]) -> tuple[np.ndarray, int]:
-        example = self.examples[key[1]]
-        take, dice = example.features[self.branch], Dice(np.random.default_rng([self.seed, *key]), self.augmentation)
-        window = self.augmenter(take, dice) if self.augmentation else self.frontend.window(take)
-        return window, self.classes.index(example.label)
+        """The window for (epoch, index), and its class. If idle is not among the classes, it comes after them."""
+        rng, index, recipe = np.random.default_rng([self.seed, *key]), key[1], self.recipe
+
+        def draw() -> Features:
+            return self.gestures[rng.integers(len(self.gestures))].features[self.branch]
+
+        if index < len(self.examples):
+            take, label = self.examples[index].features[self.branch], self.examples[index].label
+        else:
+            take, label = outlier(self.frontend, draw, rng), IDLE
+        dice = Dice(rng, recipe.augmentation, beyond_paper=recipe.name != "paper")
+        window = self.augmenter(take, dice) if recipe.augmentation else self.frontend.window(take)
+        return window, [*self.classes, IDLE].index(label)
 
 
 class Shuffle(Sampler):

@@ -1,0 +1,52 @@
+"""An endless stream cut into motions, by how much moves in each frame."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from gestkit.card import Gate
+from gestkit.frontends.base import Span
+
+SMOOTHING = 0.03
+"""Seconds."""
+FLOOR_MEMORY = 6.0
+"""Seconds for which the quietest level is remembered. It outlasts any gesture."""
+DROP = 30.0
+"""Whatever is this many dB under a motion's peak is quiet, even above the floor."""
+
+
+def levels(motion: np.ndarray, least: float | None = None) -> np.ndarray:
+    """Motion in dB, no lower than `least`."""
+    return 10 * np.log10(np.maximum(motion, 10 ** ((-300 if least is None else least) / 10), dtype=np.float64))
+
+
+class Segmenter:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._quietest: deque[tuple[float, float]] = deque()
+        self._time, self._level = -math.inf, 0.0
+        self._start: float | None = None
+        self._end = self._peak = 0.0
+
+    def push(self, times: np.ndarray, motion: np.ndarray) -> list[tuple[float, Span]]:
+        """The motions that these frames complete, each with the time of the frame that completes it."""
+        gate, quietest, found = self._gate, self._quietest, []
+        lowest = None if gate.least is None else gate.least - gate.rise
+        for time, raw in zip(times.tolist(), levels(motion, lowest).tolist(), strict=True):
+            level = self._level = raw + (self._level - raw) * math.exp((self._time - time) / SMOOTHING)
+            self._time = time
+            while quietest and quietest[-1][1] >= level:
+                quietest.pop()
+            quietest.append((time, level))
+            while quietest[0][0] < time - FLOOR_MEMORY:
+                quietest.popleft()
+
+            if level > quietest[0][1] + gate.rise and (self._start is None or level > self._peak - DROP):
+                if self._start is None or level > self._peak + DROP:
+                    self._start, self._peak = time, level
+                self._end, self._peak = time, max(self._peak, level)
+            elif self._start is not None and time - self._end >= gate.pause:
+                found.append((time, (self._start, self._end)))
+                self._start = None
+        return found

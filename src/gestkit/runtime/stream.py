@@ -1,0 +1,79 @@
+"""Chunks of a signal to events."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gestkit.card import Card
+from gestkit.errors import ModelError, RecordingError
+from gestkit.frontends import route
+from gestkit.runtime.detector import Branch, Detector
+from gestkit.runtime.recogniser import Recogniser
+from gestkit.sources.pushed import Pushed
+from gestkit.types import Chunk, Event, Hints, Radar, Source
+
+MAX_FRAME_GAP = 0.6
+"""Seconds without a frame that break a video."""
+
+
+class Stream:
+    """One signal's events, the same however it is cut into chunks. Use each stream from one thread."""
+
+    def __init__(
+        self,
+        path: Path,
+        card: Card,
+        recognisers: Mapping[str, Recogniser],
+        hints: Hints,
+        threshold: float | None,
+        repeat: Mapping[str, float],
+    ) -> None:
+        self._detections = {name: branch.detection for name, branch in card.branches.items() if branch.detection}
+        if not self._detections:
+            cause = "was trained on spectrogram images, which have no clock, so it cannot watch a stream"
+            raise ModelError(path, cause, "Use predict, or train on the radar's samples")
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise ModelError("threshold", f"{threshold:g} is out of range", "Give a confidence from 0 to 1")
+        self._recognisers, self._threshold, self._repeat = recognisers, threshold, repeat
+        self._frontends = {name: card.branches[name].frontend for name in self._detections}
+        self._pushed = Pushed(
+            hints, "color" if any(f.takes == "colour video" for f in self._frontends.values()) else None
+        )
+        self._next: float | None = None
+        self.gaps = 0
+        """How often data was lost. Whatever was under way then is forgotten."""
+        self.time = 0.0
+        """Seconds of stream so far."""
+
+    def push(self, chunk: np.ndarray, *, time: float | None = None) -> list[Event]:
+        """The events that `chunk` completes: radar samples, video frames, or one frame.
+
+        `time` is when the chunk starts, for a device with its own clock. By default it follows the last one.
+        """
+        source = self._pushed.source(np.asarray(chunk), time)
+        return [] if source is None else list(self.follow(source))
+
+    def follow(self, source: Source) -> Iterator[Event]:
+        """The events in the rest of `source`. A signal that the model does not take is refused at once."""
+        names = list(route([source], self._frontends))
+        return (event for chunk in source.chunks() for event in self._feed(source, names, chunk))
+
+    def _feed(self, source: Source, names: list[str], chunk: Chunk) -> list[Event]:
+        signal = source.signal
+        if not hasattr(signal, "rate"):
+            raise RecordingError(source.name, "has no clock", "Use predict")
+        is_radar = isinstance(signal, Radar)
+        slack = 1.5 / signal.rate if is_radar else max(MAX_FRAME_GAP, 3 / signal.rate)
+        if self._next is None or abs(chunk.time - self._next) > slack:
+            self.gaps += self._next is not None
+            self._origin = chunk.time if is_radar else 0.0
+            self._pushes = [self._frontends[name].start(signal) for name in names]
+            branches = [Branch(self._recognisers[name], self._detections[name]) for name in names]
+            self._detector = Detector(branches, self._threshold, self._repeat)
+        self._next = self.time = chunk.time + len(chunk.data) / signal.rate
+        features = [push(chunk) for push in self._pushes]
+        if self._origin:  # The radar front end counts from its own first sample.
+            features = [replace(part, times=part.times + self._origin) for part in features]
+        return self._detector.push(features)

@@ -1,0 +1,149 @@
+"""A branch's settings for live use, from its takes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gestkit.card import Detection, Gate
+from gestkit.datasets.examples import Example
+from gestkit.errors import DatasetError
+from gestkit.frontends.base import active
+from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.progress import log
+from gestkit.runtime.detector import Branch, Detector
+from gestkit.runtime.recogniser import Recogniser, softmax
+from gestkit.runtime.segmenter import DROP, Segmenter, levels
+from gestkit.types import IDLE, Features, spread
+
+TEMPERATURES = np.geomspace(0.6, 4, 25)
+"""A validation set with no errors would call for a temperature of zero, so the range stops short of that."""
+DURATION_SLACK = 1.6
+MIN_HOLD = 0.5
+"""Seconds for which a pose's takes must keep still."""
+
+
+def calibrate(
+    recogniser: Recogniser, name: str, train: Sequence[Example], validation: Sequence[Example], logits: np.ndarray
+) -> Detection:
+    """`logits` are those of `validation`, for the gestures in the order of the classes and then for idle."""
+    gestures = [label for label in recogniser.classes if label != IDLE]
+    takes = {
+        label: [e.features[name] for e in spread([e for e in train if e.label == label], 40)] for label in gestures
+    }
+    is_camera = isinstance(recogniser.frontend, CameraFrontEnd)
+    gate = _gate([take for group in takes.values() for take in group], is_camera)
+
+    durations = {}
+    for label, group in takes.items():
+        shortest, longest = np.quantile([end - start for start, end in map(active, group)], [0.03, 0.97])
+        durations[label] = round(shortest / DURATION_SLACK, 2), round(longest * DURATION_SLACK + 0.05, 2)
+
+    truth = np.array([[*gestures, IDLE].index(example.label) for example in validation], int)
+    temperature, threshold = _confidence(logits, truth)
+    few = {label: spread(group, 8) for label, group in takes.items()}
+    return Detection(
+        gate=gate,
+        durations=durations,
+        temperature=temperature,
+        threshold=threshold,
+        poses=_poses(recogniser, few, gate) if is_camera else [],
+        returns=_returns(recogniser, few),
+    )
+
+
+def limit_false_events(
+    recogniser: Recogniser, detection: Detection, name: str, validation: Sequence[Example], per_hour: float
+) -> Detection:
+    """`detection` with a threshold at which the held-out idle recordings give at most `per_hour` events."""
+    recordings = defaultdict(list)
+    for example in validation:
+        if example.label == IDLE:
+            recordings[example.take.path].append(example.features[name])
+    if not recordings:
+        remedy = "Record more idle, such as a few minutes of ordinary life in front of the sensor"
+        raise DatasetError("--false-per-hour", "no idle takes were held out to measure it on", remedy)
+    confidences, hours = [], 0.0
+    for parts in recordings.values():
+        whole = Features.join(sorted(parts, key=lambda part: part.times[0]))
+        hours += (whole.times[-1] - whole.times[0]) / 3600
+        confidences += [event.confidence for event in Detector([Branch(recogniser, detection)], 0, {}).push([whole])]
+    too_many = sorted(confidences, reverse=True)[int(per_hour * hours) :]
+    threshold = min(max(too_many[0] + 0.01 if too_many else 0, 0.5), 1.0)
+    if per_hour * hours < 3:  # With no event seen, three is the 95% bound.
+        threshold = max(threshold, detection.threshold)
+        log.warning(
+            f"{60 * hours:.1f} minutes of held-out idle can show no less than {3 / hours:.0f} false events an hour"
+        )
+    return detection.changed({"threshold": threshold})
+
+
+def _gate(takes: Sequence[Features], is_camera: bool) -> Gate:
+    quiet, loud = np.transpose([np.quantile(levels(take.motion), [0.03, 0.9]) for take in takes])
+    if is_camera:
+        gate = Gate(rise=8, least=round(max(float(np.median(loud)) - DROP, 0), 1), pause=0.35)
+    else:
+        gate = Gate(rise=round(float(np.clip(np.median(loud - quiet) / 2, 6, 20)), 1), pause=0.2)
+
+    # The pause must outlast the lulls inside gestures: it is the shortest that leaves nearly every take in one piece.
+    def is_whole(take: Features, pause: float) -> bool:
+        segmenter, step = Segmenter(gate.changed({"pause": pause})), take.times[1] - take.times[0]
+        silence = np.full(2, take.motion.min())
+        times = np.concatenate([take.times[0] - step * np.array([2, 1]), take.times, take.times[-1] + np.array([1, 3])])
+        motions = segmenter.push(times, np.concatenate([silence, take.motion, silence]))
+        start, end = active(take)
+        shared = [min(b, end) - max(a, start) for _, (a, b) in motions]
+        return sum(overlap > 0.1 * (end - start) for overlap in shared) <= 1
+
+    pauses = np.arange(gate.pause, 0.75, 0.05).round(2).tolist()
+    enough = (pause for pause in pauses if np.mean([is_whole(take, pause - 0.04) for take in takes]) >= 0.98)
+    return gate.changed({"pause": next(enough, pauses[-1])})
+
+
+def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+    """The temperature that makes the held-out labels most likely, and a threshold that few right answers miss."""
+    if not len(truth):
+        return 0.8, 0.7
+    likelihoods = [np.log(softmax(logits / t)[np.arange(len(truth)), truth] + 1e-6).mean() for t in TEMPERATURES]
+    temperature = float(TEMPERATURES[np.argmax(likelihoods)])
+    confidences = softmax(logits / temperature).max(1)[logits.argmax(1) == truth]
+    usual = np.quantile(confidences, 0.02) if len(confidences) else 0
+    return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.85)), 3)
+
+
+def _answers(recogniser: Recogniser, takes: Sequence[Features]) -> Counter[str]:
+    labels = list(dict.fromkeys([*recogniser.classes, IDLE]))
+    return Counter(labels[recogniser.logits(take, labels).argmax()] for take in takes)
+
+
+def _returns(recogniser: Recogniser, takes: dict[str, Sequence[Features]]) -> dict[str, str]:
+    """The gestures that are mostly taken for one other gesture when they run backwards."""
+    returns = {}
+    for label, group in takes.items():
+        backwards = [replace(t, frames=recogniser.frontend.reverse(t.frames), motion=t.motion[::-1]) for t in group]
+        answer, count = _answers(recogniser, backwards).most_common(1)[0]
+        if answer not in (label, IDLE) and 2 * count >= len(group):
+            returns[label] = answer
+    return returns
+
+
+def _poses(recogniser: Recogniser, takes: dict[str, Sequence[Features]], gate: Gate) -> list[str]:
+    """The gestures whose takes keep still, and which one still frame tells from all the others."""
+    stills: dict[str, list[Features]] = {label: [] for label in takes}
+    for label, group in takes.items():
+        for take in group:
+            ends = np.searchsorted(take.times, take.times + MIN_HOLD)
+            starts = [i for i in range(len(take) // 4, len(take)) if ends[i] < len(take)]
+            level = levels(take.motion, 0)
+            calm = [level[i : ends[i] + 1].mean() for i in starts]
+            if calm and min(calm) < (gate.least or 0) + DROP / 2:
+                row = (starts[np.argmin(calm)] + ends[starts[np.argmin(calm)]]) // 2
+                stills[label].append(replace(take[np.full(3, row)], times=np.arange(3) / 10))
+    answers = {label: _answers(recogniser, group) for label, group in stills.items()}
+    return [
+        label
+        for label, group in takes.items()
+        if answers[label][label] >= 0.6 * len(group)
+        and sum(answer[label] for other, answer in answers.items() if other != label) <= answers[label][label] / 2
+    ]
