@@ -6,34 +6,24 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from gestkit.errors import DatasetError
 from gestkit.progress import track
-from gestkit.simulator.depth import DEPTH_RATE, HEIGHT, WIDTH, record_depth
+from gestkit.simulator.depth import DEPTH_RATE, record_depth
 from gestkit.simulator.gestures import GESTURES, check_gesture, perform
 from gestkit.simulator.hand import Motion, Person
 from gestkit.simulator.radar import RADAR_RATE, record_radar
+from gestkit.sources.writers import write_radar, write_video
 
 
 def _write_radar(path: Path, motion: Motion, rng: np.random.Generator) -> None:
     channels = record_radar(motion, rng).view(np.float32)
     # soundfile clips at full scale in silence. Integer samples, as a float WAV's header holds the time of writing.
-    soundfile.write(path, channels / max(1, np.abs(channels).max()), RADAR_RATE, subtype="PCM_16")
+    write_radar(path, [channels / max(1, np.abs(channels).max())], RADAR_RATE, subtype="PCM_16")
 
 
 def _write_depth(path: Path, motion: Motion, rng: np.random.Generator) -> None:
-    import cv2
-
-    options = [cv2.VIDEOWRITER_PROP_DEPTH, cv2.CV_16U, cv2.VIDEOWRITER_PROP_IS_COLOR, 0]
-    codec = cv2.VideoWriter.fourcc(*"FFV1")
-    # FFmpeg reads a relative path with a colon in it as a protocol.
-    writer = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, codec, DEPTH_RATE, (WIDTH, HEIGHT), options)
-    if not writer.isOpened():
-        raise DatasetError(path, "OpenCV cannot write 16-bit FFV1 video here", "Upgrade opencv-python-headless")
-    for frame in record_depth(motion, rng):
-        writer.write(frame)
-    writer.release()
+    write_video(path, record_depth(motion, rng), DEPTH_RATE)
 
 
 _WRITERS: dict[str, tuple[str, Callable[[Path, Motion, np.random.Generator], None]]] = {
