@@ -1,0 +1,157 @@
+"""The prompts, and the takes that answer them."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from rich.live import Live
+from rich.text import Text
+
+from gestkit.datasets import spelling
+from gestkit.errors import DatasetError, RecordingError
+from gestkit.live import open_stream
+from gestkit.progress import console, log
+from gestkit.recording.meter import Meter
+from gestkit.recording.names import checked, checked_label
+from gestkit.recording.shelf import Shelf
+from gestkit.recording.tape import GapError, Tape, evenly
+from gestkit.sources import open_source
+from gestkit.sources.writers import write_radar, write_video
+from gestkit.types import IDLE, Chunk, Hints, Radar, Source, Spectrogram, Video
+
+MAX_ATTEMPTS = 5
+MIN_SECONDS = 0.2
+METER_RANGE = 80
+"""In dB."""
+ENDINGS = {"color": ".mp4", "depth": "-depth.mkv", "ir": "-ir.mkv", "gray": ".mkv"}
+"""One channel of pixels does not say what it measures, so the name does."""
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """One new take. `level` is its peak in dB of full scale, and `problem` says if it was silent or clipped."""
+
+    path: Path
+    label: str
+    level: float
+    problem: str | None
+
+
+def record(
+    source: str | Path | Source,
+    out: str | Path,
+    labels: Sequence[str],
+    *,
+    person: str,
+    takes: int = 5,
+    seconds: float = 2.5,
+    idle_seconds: float = 20.0,
+    countdown: int = 3,
+    hints: Hints = Hints(),
+) -> list[Recorded]:
+    """Prompt for `takes` rounds of `labels`, `seconds` each, and then for idle, and add them to the data set `out`.
+
+    `source` is what `gestkit.live.open_stream` takes or gives. An `idle_seconds` of 0 leaves idle out.
+    """
+    if isinstance(labels, str):
+        raise DatasetError(labels, "is one text and not a list of labels", "Give a list, such as ['tap', 'swipe']")
+    person = checked(person)
+    named = {spelling(label): label for label in map(checked_label, labels)}
+    gestures = [label for key, label in named.items() if key != IDLE]
+    _check_minimum(takes=(takes, 1), seconds=(seconds, MIN_SECONDS), countdown=(countdown, 0))
+    if idle_seconds or not gestures:
+        _check_minimum(idle_seconds=(idle_seconds, MIN_SECONDS))
+    plan = [(label, seconds) for label in gestures * takes] + [(IDLE, idle_seconds)] * bool(idle_seconds)
+    shelf = Shelf(Path(out), [label for label, _ in plan])
+    source = source if isinstance(source, Source) else open_stream(source, hints)
+    if isinstance(source.signal, Spectrogram):
+        raise RecordingError(source.name, "is a spectrogram image, which has no clock", "Give a radar or a camera")
+
+    recorded: list[Recorded] = []
+    with ExitStack() as stack:
+        chunks = source.chunks()
+        if isinstance(chunks, Generator):
+            stack.enter_context(closing(chunks))
+        display = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+        if console.is_terminal:
+            stack.enter_context(display)
+        session = _Session(source.name, source.signal, Tape(chunks, source.signal), shelf, person, countdown, display)
+        console.print(f"Recording {person} from {source.name}: {source.signal}. Ctrl-C stops, and keeps what is saved.")
+        try:
+            for number, (label, length) in enumerate(plan, 1):
+                recorded.append(session.take(f"{number}/{len(plan)}", label, length))
+        except EOFError:
+            cause = f"ended after {len(recorded)} of {len(plan)} takes, which are saved"
+            raise RecordingError(source.name, cause, "Record the rest into the same folder") from None
+    return recorded
+
+
+@dataclass(frozen=True)
+class _Session:
+    name: str
+    signal: Radar | Video
+    tape: Tape
+    shelf: Shelf
+    person: str
+    countdown: int
+    display: Live
+
+    def take(self, place: str, label: str, seconds: float) -> Recorded:
+        ending = ".wav" if isinstance(self.signal, Radar) else ENDINGS[self.signal.pixels]
+        for _ in range(MAX_ATTEMPTS):
+            self._prompt(place, label, seconds)
+            meter = Meter(self.signal)
+            with self.shelf.draft(ending) as draft:
+                try:
+                    self._write(draft, self._shown(f"NOW: {label}", meter, self.tape.unbroken(seconds)))
+                except GapError:
+                    log.warning("Data was lost during that take, so it will be recorded again")
+                    continue
+                path = self.shelf.add(draft, label, self.person)
+            console.print(f"Saved {path} (peak level {meter.peak:.0f} dB)")
+            if meter.problem:
+                log.warning(f"{path}: {meter.problem}")
+            return Recorded(path, label, round(meter.peak, 1), meter.problem)
+        cause = f"lost data in {MAX_ATTEMPTS} takes in a row"
+        raise RecordingError(self.name, cause, "Check the connection, or lower the rate or the frame size")
+
+    def _prompt(self, place: str, label: str, seconds: float) -> None:
+        task = "no gestures: rest, fidget, take your hand away and bring it back" if label == IDLE else "make it once"
+        console.print(f"[{place}] Get ready for {label} ({task})")
+        meter = Meter(self.signal)
+        for remaining in range(self.countdown, 0, -1):
+            console.print(f"  {remaining}")
+            for _ in self._shown("Wait", meter, self.tape.play(1)):
+                pass
+        console.print(f"  NOW: {label}, for {seconds:g} s", style="bold green")
+
+    def _shown(self, title: str, meter: Meter, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        shown = meter.level
+        for chunk in meter.follow(map(self._storable, chunks)):
+            if self.display.is_started and meter.level != shown:
+                shown = meter.level
+                bar = "#" * round(np.clip(shown + METER_RANGE, 0, METER_RANGE) / 4)
+                self.display.update(Text(f"[{bar:<{METER_RANGE // 4}}] {shown:4.0f} dB  {title}"), refresh=True)
+            yield chunk
+        self.display.update("")
+
+    def _storable(self, chunk: Chunk) -> Chunk:
+        if isinstance(self.signal, Video) and chunk.data.dtype not in (np.uint8, np.uint16):
+            cause = f"has {chunk.data.dtype} frames, which a video cannot hold"
+            raise RecordingError(self.name, cause, "Convert them to 16-bit millimetres")
+        return chunk
+
+    def _write(self, path: Path, chunks: Iterator[Chunk]) -> None:
+        if isinstance(self.signal, Radar):
+            write_radar(path, (chunk.data for chunk in chunks), self.signal.rate)
+        else:
+            write_video(path, evenly(chunks, self.signal.rate), self.signal.rate)
+        open_source(path, Hints())  # OpenCV says nothing when the disk is full.
+
+
+def _check_minimum(**numbers: tuple[float, float]) -> None:
+    for name, (number, minimum) in numbers.items():
+        if not minimum <= number < np.inf:
+            raise DatasetError(name, f"{number:g} is out of range", f"Give a number from {minimum:g} up")
