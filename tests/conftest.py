@@ -4,6 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import gestkit
+from gestkit.cli import main
+from gestkit.demo import BUNDLED, SMALL_CAMERA, SMALL_RADAR
+from gestkit.progress import log
+
+GESTURES = ["double-push-pull", "single-push-pull", "single-swipe"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -13,3 +20,53 @@ def realdata():
     if "GESTKIT_DATA" not in os.environ:
         pytest.skip("set GESTKIT_DATA to the folder of real recordings")
     return Path(os.environ["GESTKIT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """Three gestures by five people, on radar and depth together."""
+    folder = tmp_path_factory.mktemp("simulated") / "data"
+    return gestkit.simulate(folder, people=5, takes=7, gestures=GESTURES, sensors=["radar", "depth"])
+
+
+@pytest.fixture(scope="session")
+def unseen(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unseen") / "data"
+    return gestkit.simulate(folder, people=2, takes=3, gestures=GESTURES, sensors=["radar", "depth"], first_person=50)
+
+
+@pytest.fixture(scope="session")
+def radar_model(simulated):
+    return gestkit.train(simulated, simulated.parent / "radar.gest", modality="radar", epochs=25, settings=SMALL_RADAR)
+
+
+@pytest.fixture(scope="session")
+def depth_model(simulated):
+    return gestkit.train(simulated, simulated.parent / "depth.gest", modality="depth", epochs=20, settings=SMALL_CAMERA)
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return gestkit.load(BUNDLED)
+
+
+@pytest.fixture
+def notes(caplog):
+    """What gestkit tells the user along the way."""
+    log.addHandler(caplog.handler)
+    yield caplog
+    log.removeHandler(caplog.handler)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs a command, and gives its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["gestkit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run

@@ -9,20 +9,36 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from gestkit.errors import GestkitError
-    from gestkit.evaluation import evaluate
+    from gestkit.evaluation import evaluate, evaluate_events
     from gestkit.inspection import inspect
+    from gestkit.runtime.fusion import fuse
     from gestkit.runtime.model import Model, load
     from gestkit.simulator import simulate
     from gestkit.training import train
-    from gestkit.types import Prediction
+    from gestkit.types import Event, Prediction
 
-__all__ = ["GestkitError", "Model", "Prediction", "evaluate", "inspect", "load", "simulate", "train"]
+__all__ = [
+    "Event",
+    "GestkitError",
+    "Model",
+    "Prediction",
+    "evaluate",
+    "evaluate_events",
+    "fuse",
+    "inspect",
+    "load",
+    "simulate",
+    "train",
+]
 
 _HOMES = {
+    "Event": "types",
     "GestkitError": "errors",
     "Model": "runtime.model",
     "Prediction": "types",
     "evaluate": "evaluation",
+    "evaluate_events": "evaluation",
+    "fuse": "runtime.fusion",
     "inspect": "inspection",
     "load": "runtime.model",
     "simulate": "simulator",

@@ -42,9 +42,9 @@ class Detection(Settings):
     temperature: float = Field(gt=0)
     """Dividing the logits by it calibrates confidence."""
     threshold: float = Field(ge=0, le=1)
-    poses: list[str] = []
+    poses: list[str]
     """The gestures that are held."""
-    returns: dict[str, str] = {}
+    returns: dict[str, str]
     """What a gesture looks like when it is undone, if that is another gesture."""
 
 

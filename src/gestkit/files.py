@@ -1,10 +1,22 @@
-"""Writing files so that a reader, or a kill, never meets half of one."""
+"""Reading text as people save it, and writing files so that a reader, or a kill, never meets half of one."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from gestkit.errors import GestkitError
+
+
+def read_text(path: Path) -> tuple[str, str]:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, and the encoding to write it back in."""
+    import charset_normalizer
+
+    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if match is None:
+        raise GestkitError(path, "is not text", "Save it as UTF-8")
+    return str(match), "utf_8_sig" if match.encoding == "utf_8" and match.bom else match.encoding
 
 
 @contextmanager

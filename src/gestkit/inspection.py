@@ -16,14 +16,14 @@ def inspect(path: str | Path, *, rate: float | None = None, partial: bool = Fals
     """Facts about `path`, as plain JSON values. `kind` says what it is."""
     path, hints = Path(path), Hints(rate=rate)
     if path.suffix.lower() == ".gest" or (path.is_file() and not is_take(path) and zipfile.is_zipfile(path)):
-        return describe_model(Model(path))
+        return _describe_model(Model(path))
     if path.suffix.lower() == ".csv" or (path.is_dir() and not is_take(path)):
         return _describe_dataset(path, hints, partial)
     streams = {clip.path.name: _describe_source(open_source(clip.path, clip.hints)) for clip in clips_of(path, hints)}
     return next(iter(streams.values())) if len(streams) == 1 else {"kind": "take", "streams": streams}
 
 
-def describe_model(model: Model) -> dict[str, Any]:
+def _describe_model(model: Model) -> dict[str, Any]:
     card = model.card.model_dump(mode="json")
     for name, frontend in model.frontends.items():
         card["branches"][name]["input"] = frontend.takes

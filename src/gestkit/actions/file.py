@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from pydantic import ValidationError
 
 from gestkit.actions.base import Action, Mistake, suggest
@@ -18,6 +17,7 @@ from gestkit.actions.mqtt import Mqtt
 from gestkit.actions.webhook import Webhook
 from gestkit.actions.worker import Worker
 from gestkit.errors import GestkitError
+from gestkit.files import read_text
 from gestkit.types import IDLE
 
 KINDS: dict[str, type[Action]] = {"key": Key, "command": Command, "webhook": Webhook, "mqtt": Mqtt}
@@ -48,15 +48,13 @@ def _blame(subject: object) -> Iterator[None]:
 
 def _tables(path: Path) -> list[dict[str, Any]]:
     try:
-        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        if text is None:
-            raise Mistake("is not text", "Save it as TOML in UTF-8")
-        document = _folded(tomllib.loads("\n".join(str(text).splitlines())))
+        text, _ = read_text(path)
+        document = _folded(tomllib.loads("\n".join(text.splitlines())))
     except OSError as error:
         raise Mistake(f"cannot be read ({error.strerror})", "Check the path") from error
     except tomllib.TOMLDecodeError as error:
         remedy = "Start each action with [[action]], put text in straight quotes, and Windows paths in single ones"
-        if "\N{NO-BREAK SPACE}" in str(text):
+        if "\N{NO-BREAK SPACE}" in text:
             remedy = "Retype its no-break spaces, which come from pasting, as plain ones"
         raise Mistake(f"is not TOML: {error}", remedy) from error
     tables = document.pop("action", [])

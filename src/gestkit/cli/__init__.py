@@ -11,9 +11,18 @@ def main() -> None:
     """Run a command. Bad input ends in one message and no traceback."""
     try:
         app()
-    except (GestkitError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        console.print(
-            f"{error.filename}: {error.strerror}. Check the path and its permissions." if named else error, style="red"
-        )  # type: ignore[union-attr]
-        sys.exit(1)
+    except GestkitError as error:
+        _fail(error)
+    except OSError as error:
+        _fail(
+            GestkitError(
+                error.filename or "gestkit",
+                error.strerror or str(error),
+                "Check the path, its permissions and the disk",
+            )
+        )
+
+
+def _fail(error: GestkitError) -> None:
+    console.print(str(error), style="red")
+    sys.exit(1)

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that the others start quickly."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,8 @@ import typer
 from typer import Argument, Option
 
 import gestkit
-from gestkit.cli import show
+from gestkit.cli import sensors, show
+from gestkit.cli.options import Data, Json, ModelFile, Out, Partial, Rate, Seed
 
 app = typer.Typer(
     help="Turn a radar or a camera into a gesture controller.",
@@ -18,21 +20,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .gest file.")]
-Data = Annotated[Path, Argument(help="A folder with a subfolder for each label, or a manifest.")]
-Out = Annotated[Path, Option("--out", "-o", help="The model file to write.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Rate = Annotated[float | None, Option(help="Samples or frames a second, for recordings that do not say.")]
-Partial = Annotated[bool, Option("--partial", help="Go on when listed recordings are missing.")]
-Seed = Annotated[int, Option(help="The same seed gives the same result.")]
-
 
 @app.command()
 def demo(as_json: Json = False) -> None:
-    """Simulate people, train, evaluate on other simulated people and recognise."""
+    """Simulate people, train, evaluate on other simulated people, and watch one of them."""
     from gestkit.demo import run
 
-    show.result(run(), as_json, show.demo)
+    for result in run():
+        show.result(result, as_json, show.demo)
 
 
 @app.command()
@@ -40,13 +35,19 @@ def train(
     data: Data,
     out: Out,
     model: Annotated[str | None, Option(help="radar-vit or gestformer. The default suits the sensor.")] = None,
+    modality: Annotated[
+        str, Option(help="Any of radar, color, depth, ir, normals and flow, with commas. The default is what DATA has.")
+    ] = "",
     epochs: Annotated[int | None, Option(help="The default suits the data set's size.")] = None,
     seed: Seed = 0,
     recipe: Annotated[str, Option(help="default, or paper for the paper's own.")] = "default",
     settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a network option or part of the recipe.")
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change the network, recipe or front end.")
     ] = None,
     validation: Annotated[float, Option(help="The share of takes to hold out. 0 trains on all.")] = 0.15,
+    false_per_hour: Annotated[
+        float | None, Option(help="Set the stream's threshold to allow this many events an hour on idle recordings.")
+    ] = None,
     weights: Annotated[Path | None, Option(help="The backbone's safetensors file, in place of a download.")] = None,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     rate: Rate = None,
@@ -54,38 +55,38 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model. If it is interrupted, the same command resumes it."""
-    from gestkit.inspection import describe_model
-
     trained = gestkit.train(
         data,
         out,
         model=model,
+        modality=modality,
         epochs=epochs,
         seed=seed,
         recipe=recipe,
         settings=dict(map(_setting, settings or [])),
         validation=validation,
+        false_per_hour=false_per_hour,
         weights=weights,
         device=device,
         rate=rate,
         partial=partial,
     )
-    show.result(describe_model(trained), as_json, show.model)
+    show.result(gestkit.inspect(trained.path), as_json, show.model)
 
 
 @app.command()
 def evaluate(
     model: ModelFile,
     data: Data,
+    events: Annotated[bool, Option("--events", help="Watch each recording as a stream, and score the events.")] = False,
     split: Annotated[str | None, Option(help="train, validation, test or all. By default test, else all.")] = None,
     rate: Rate = None,
     partial: Partial = False,
     as_json: Json = False,
 ) -> None:
     """Score a model on every take of a data set."""
-    show.result(
-        asdict(gestkit.evaluate(model, data, split=split, rate=rate, partial=partial)), as_json, show.evaluation
-    )
+    score, for_people = (gestkit.evaluate_events, show.event_scores) if events else (gestkit.evaluate, show.evaluation)
+    show.result(asdict(score(model, data, split=split, rate=rate, partial=partial)), as_json, for_people)
 
 
 @app.command()
@@ -99,6 +100,36 @@ def predict(
     loaded = gestkit.load(model)
     for path in files:
         show.result({"path": path, **asdict(loaded.predict(path, rate=rate))}, as_json, show.prediction)
+
+
+@app.command()
+def watch(
+    model: ModelFile,
+    source: Annotated[str, Argument(help="A recording, or a device such as camera:0, audio:, serial:PORT or sim:.")],
+    actions: Annotated[Path | None, Option(help="A TOML file of what to do on each gesture.")] = None,
+    threshold: Annotated[float | None, Option(help="The confidence that an event needs, from 0 to 1.")] = None,
+    rate: Rate = None,
+    as_json: Json = False,
+) -> None:
+    """Give one event for each gesture, live."""
+    from gestkit.actions import load
+
+    loaded = gestkit.load(model)
+    with nullcontext() if actions is None else load(actions, loaded.labels) as act:
+        for event in loaded.watch(source, rate=rate, threshold=threshold, repeat=act.repeats if act else None):
+            if act:
+                act(event)
+            show.result(asdict(event), as_json, show.event)
+
+
+@app.command()
+def fuse(
+    models: Annotated[list[Path], Argument(help="Two or more models with the same labels.")],
+    out: Out,
+    as_json: Json = False,
+) -> None:
+    """Join models into one, which averages their probabilities."""
+    show.result(gestkit.inspect(gestkit.fuse(models, out).path), as_json, show.model)
 
 
 @app.command()
@@ -126,6 +157,10 @@ def simulate(
     """Write a data set of the radar paper's 14 gestures, made by simulated people."""
     gestkit.simulate(out, people=people, takes=takes, sensors=_names(sensor), first_person=first_person, seed=seed)
     show.result(gestkit.inspect(out), as_json, show.facts)
+
+
+app.command()(sensors.record)
+app.command()(sensors.devices)
 
 
 def _names(text: str) -> list[str]:

@@ -7,8 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gestkit.cli import show
-
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+from gestkit.cli.options import Json, Rate
 
 
 def record(
@@ -20,7 +19,7 @@ def record(
     seconds: Annotated[float, Option(help="The length of a take.")] = 2.5,
     idle_seconds: Annotated[float, Option(help="The length of the idle take. 0 leaves it out.")] = 20.0,
     countdown: Annotated[int, Option(help="Seconds before each take.")] = 3,
-    rate: Annotated[float | None, Option(help="Samples or frames a second, for sources that do not say.")] = None,
+    rate: Rate = None,
     as_json: Json = False,
 ) -> None:
     """Prompt for each gesture and for idle, and add the takes to a data set."""

@@ -64,11 +64,36 @@ def evaluation(values: Result) -> None:
     _table(["label \\ answer", *numbers], ([f"{i:>2} {label}", *(n or "." for n in row)] for i, label, row in counts))
 
 
+def event(values: Result) -> None:
+    print(_event(values), flush=True)
+
+
+def event_scores(values: Result) -> None:
+    low, high = values["false_per_hour_interval"]
+    print(f"{values['right']} of {values['n']} gestures found in {values['hours'] * 60:.1f} minutes")
+    print(f"precision {values['precision']:.3f}, recall {values['recall']:.3f}, F1 {values['f1']:.3f}")
+    print(f"{values['false']} false events, {values['duplicates']} of them duplicates")
+    print(f"{values['false_per_hour']:.1f} false an hour (95% interval {low:.1f} to {high:.1f})")
+    if values["median_delay"] is not None:
+        print(f"median delay {values['median_delay']:.2f} s after the gesture's end")
+    if values["levenshtein"] is not None:
+        print(f"Levenshtein accuracy {values['levenshtein']:.3f}")
+
+
 def demo(values: Result) -> None:
-    for name, scores in values["accuracy"].items():
-        print(f"{name}, on unseen simulated people: {_accuracy(scores)}")
-    for answer in values["recognised"]:
-        print(f"simulated {answer['made']}: recognised {answer['label']} ({answer['confidence']:.0%})")
+    if "accuracy" in values:
+        print(f"{values['modality']}, on unseen simulated people: {_accuracy(values)}", flush=True)
+    elif "time" in values:
+        print(f"{_event(values)}  simulated: {values['simulated']}", flush=True)
+    else:
+        print(
+            f"A simulated {values['simulated']} is recognised as {values['label']} ({values['confidence']:.0%})",
+            flush=True,
+        )
+
+
+def _event(values: Result) -> str:
+    return f"{values['time']:8.2f} s  {values['label']} ({values['confidence']:.0%}{', held' * values['repeat']})"
 
 
 def _accuracy(scores: Result) -> str:

@@ -1,6 +1,7 @@
 """A long recording that repeats its gesture, cut into takes and pauses."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def pieces(recording: Features, seconds: float) -> list[Span]:
     """The whole recording in equal pieces of about `seconds`."""
     first, last = recording.times[0], recording.times[-1]
     edges = np.linspace(first, last, max(round((last - first) / seconds), 1) + 1).tolist()
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
 
 
 def _level(recording: Features) -> np.ndarray:

@@ -12,7 +12,7 @@ from gestkit.frontends import FrontEnd, route
 from gestkit.frontends.base import Span
 from gestkit.progress import log, track
 from gestkit.sources import open_source
-from gestkit.types import IDLE, Chunk, Features, Fingerprint, Source, Take
+from gestkit.types import IDLE, Chunk, Clip, Features, Fingerprint, Source, Take
 
 IDLE_SECONDS = 2.0
 """A long idle recording is cut into pieces of this length."""
@@ -26,6 +26,13 @@ class Example:
     features: Mapping[str, Features]
     fingerprints: tuple[Fingerprint, ...]
     pause: bool = False
+    clip: int = 0
+    """Which of the take's clips gave the first of the features."""
+
+    @property
+    def leader(self) -> tuple[Clip, Features]:
+        """The first features, and their clip."""
+        return self.take.clips[self.clip], next(iter(self.features.values()))
 
     @property
     def label(self) -> str:
@@ -47,13 +54,13 @@ def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd]) -> Iterator[E
 
         leader = next(iter(features))
         for whole in group:
-            for take, pause in _cut(whole, features[leader], frontends[leader]):
+            for take, pause in _cut(whole, whole.clips[clip_of[leader]], features[leader], frontends[leader]):
                 spans = {}
                 for name, clip in ((name, take.clips[index]) for name, index in clip_of.items()):
                     spans[name] = features[name].between(clip.start, clip.end)
                     frontends[name].check_length(str(clip), len(spans[name]))
                 prints = (Fingerprint(digest, take.clips[i].start, take.clips[i].end) for i, digest in digests.items())
-                yield Example(take, spans, tuple(prints), pause)
+                yield Example(take, spans, tuple(prints), pause, clip_of[leader])
 
 
 def fingerprints(takes: Sequence[Take]) -> Iterator[Fingerprint]:
@@ -80,14 +87,13 @@ def _hashing(source: Source) -> tuple[Source, "hashlib._Hash"]:
     return replace(source, chunks=chunks), digest
 
 
-def _cut(take: Take, recording: Features, frontend: FrontEnd) -> list[tuple[Take, bool]]:
+def _cut(take: Take, clip: Clip, recording: Features, frontend: FrontEnd) -> list[tuple[Take, bool]]:
     """The takes and pauses in `take`. One whose start or end is given stays as it is, unless it is idle."""
 
     def part(span: Span, label: str) -> Take:
         clips = tuple(replace(clip, start=span[0], end=span[1]) for clip in take.clips)
         return replace(take, label=label, clips=clips)
 
-    clip = take.clips[0]
     recording = recording.between(clip.start, clip.end)
     if len(recording) < 2 or recording.times[-1] - recording.times[0] <= frontend.longest_take:
         return [(take, False)]

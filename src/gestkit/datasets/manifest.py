@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 
 from gestkit.errors import DatasetError
+from gestkit.files import read_text
 from gestkit.types import Split
 
 COLUMNS = ("path", "label", "person", "split", "start", "end", "rate")
@@ -42,10 +42,8 @@ def read(path: Path) -> list[Row]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise DatasetError(path, "is not text", "Save it as CSV in UTF-8")
-    header, rows = _table(path, str(text))
+    text, _ = read_text(path)
+    _, header, rows = table(path, text)
     for name in COLUMNS:
         if header.count(name) > 1:
             raise DatasetError(path, f"has two columns called {name}", "Remove one")
@@ -53,14 +51,14 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         if any(cells[len(header) :]):
             remedy = "Put quotes around any value that holds the separator"
             raise DatasetError(f"{path}, line {line}", "has more values than the header has names", remedy)
-        if len(cells) < len(header) and line == rows[-1][0] and not str(text).endswith(("\n", "\r")):
+        if any(cells) and len(cells) < len(header) and line == rows[-1][0] and not text.endswith(("\n", "\r")):
             raise DatasetError(f"{path}, line {line}", "is cut off", "Complete or remove the line")
-        if any(cells) and _names(cells) != header and not cells[0].startswith("# "):
+        if any(cells) and names(cells) != header and not cells[0].startswith("# "):
             yield line, dict(zip(header, cells, strict=False))
 
 
-def _table(path: Path, text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The header, and the numbered rows below it. The separator is the one that reveals a header."""
+def table(path: Path, text: str) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
+    """The separator that reveals a header, its names, and the rows from that header on, with their line numbers."""
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         try:
@@ -68,12 +66,12 @@ def _table(path: Path, text: str) -> tuple[list[str], list[tuple[int, list[str]]
         except csv.Error as error:
             raise DatasetError(path, f"is not CSV ({error})", "Check its quotes") from error
         for index, (_, cells) in enumerate(rows):
-            if {"path", "label"} <= set(header := _names(cells)):
-                return header, rows[index + 1 :]
+            if {"path", "label"} <= set(header := names(cells)):
+                return separator, header, rows[index:]
     raise DatasetError(path, "has no header with the columns path and label", "Add the line: path,label")
 
 
-def _names(cells: list[str]) -> list[str]:
+def names(cells: list[str]) -> list[str]:
     """Column names, without case or a unit such as (s)."""
     return [re.sub(r"\s*[(\[](s|sec|seconds|hz)[)\]]$", "", cell.casefold()) for cell in cells]
 

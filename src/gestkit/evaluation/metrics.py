@@ -47,3 +47,22 @@ def wilson(right: int, n: int) -> tuple[float, float]:
     middle = (right + Z95**2 / 2) / (n + Z95**2)
     reach = Z95 * (right * (n - right) / n + Z95**2 / 4) ** 0.5 / (n + Z95**2)
     return 0.0 if right == 0 else middle - reach, 1.0 if right == n else middle + reach
+
+
+def poisson_interval(count: int) -> tuple[float, float]:
+    """The 95% interval for the mean of a count, by Byar's approximation."""
+
+    def bound(k: int, z: float) -> float:
+        return k * (1 - 1 / (9 * k) + z / (3 * k**0.5)) ** 3 if k else 0.0
+
+    return bound(count, -Z95), bound(count + 1, Z95)
+
+
+def edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
+    """Levenshtein's: the fewest insertions, deletions and substitutions."""
+    row = steps = np.arange(len(second) + 1)
+    others = np.array(second, str)
+    for index, item in enumerate(first, 1):
+        row = np.concatenate([[index], np.minimum(row[1:] + 1, row[:-1] + (others != item))])
+        row = np.minimum.accumulate(row - steps) + steps
+    return int(row[-1])

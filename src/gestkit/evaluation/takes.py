@@ -53,13 +53,13 @@ def evaluate(
 ) -> Evaluation:
     """Score `model` on the takes in `data`: those of `split`, else the test split if there is one, else all."""
     model = model if isinstance(model, Model) else Model(model)
-    takes, labels = select(model, data, split=split, rate=rate, partial=partial)
+    takes, _, labels = select(model, data, split=split, rate=rate, partial=partial)
     trained_on, answers, probabilities = model.trained_on, [], []
     for example in examples.read(takes, model.frontends):
         if example.pause:
             continue
         probabilities.append(model.probabilities(example.features, labels))
-        fused, clip = np.mean(list(probabilities[-1].values()), axis=0), example.take.clips[0]
+        fused, clip = np.mean(list(probabilities[-1].values()), axis=0), example.leader[0]
         answers.append(
             Answer(
                 path=str(example.take.path),
@@ -73,13 +73,13 @@ def evaluate(
                 missing=[name for name in model.frontends if name not in example.features],
             )
         )
-    if repeats := sum(answer.in_training for answer in answers):
-        log.warning(f"{repeats} of these {len(answers)} takes were also in training, so the scores flatter the model")
+    repeats = [answer.in_training for answer in answers]
+    warn_of_training_takes(repeats)
     if incomplete := [answer.path for answer in answers if answer.missing]:
         log.warning(f"Answered without one of the model's modalities: {some(incomplete)}")
 
     def matrix(rows: Sequence[int], branches: Sequence[str] = ()) -> np.ndarray:
-        fused = [sum(probabilities[i][name] for name in branches or probabilities[i]) for i in rows]
+        fused = [np.mean([probabilities[i][name] for name in branches or probabilities[i]], axis=0) for i in rows]
         return confusion([labels.index(answers[i].label) for i in rows], np.argmax(fused, axis=1), len(labels))
 
     everyone = range(len(answers))
@@ -93,20 +93,20 @@ def evaluate(
         classes=dict(zip(labels, by_class(overall), strict=True)),
         people={name: summarise(matrix([i for i in everyone if answers[i].person == name])) for name in people},
         branches={"+".join(subset): summarise(matrix(rows, subset)) for subset, rows in having.items() if rows},
-        in_training=repeats,
+        in_training=sum(repeats),
         takes=answers,
     )
 
 
 def select(
     model: Model, data: str | Path, *, split: str | None, rate: float | None, partial: bool
-) -> tuple[list[Take], list[str]]:
-    """The takes to score, in the model's spelling, and the labels to choose among."""
+) -> tuple[list[Take], list[Take], list[str]]:
+    """The takes to score in the model's spelling, those of other splits, and the labels to choose among."""
     takes = datasets.load(data, model.hints(rate), partial=partial)
     split = split or ("test" if any(take.split == "test" for take in takes) else "all")
     if not (chosen := [take for take in takes if split in ("all", take.split or "train")]):
         raise DatasetError(data, f"has no takes in the split {split!r}", "Choose train, validation, test or all")
-    if len(chosen) < len(takes):
+    if others := [take for take in takes if split not in ("all", take.split or "train")]:
         log.info(f"Scoring the {split} split: {len(chosen)} of {len(takes)} takes")
 
     known = {datasets.spelling(label): label for label in (IDLE, *model.labels)}
@@ -114,4 +114,9 @@ def select(
         remedy = f"Remove those takes, or train on them too; it knows {', '.join(model.labels)}"
         raise DatasetError(data, f"has labels that the model does not know: {some(unknown)}", remedy)
     chosen = [replace(take, label=known[datasets.spelling(take.label)]) for take in chosen]
-    return chosen, list(dict.fromkeys([*model.labels, *(take.label for take in chosen)]))
+    return chosen, others, list(dict.fromkeys([*model.labels, *(take.label for take in chosen)]))
+
+
+def warn_of_training_takes(in_training: Sequence[bool]) -> None:
+    if count := sum(in_training):
+        log.warning(f"{count} of these {len(in_training)} takes were also in training, so the scores flatter the model")

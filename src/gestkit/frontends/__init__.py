@@ -17,12 +17,12 @@ from gestkit.types import Radar, Signal, Source, Spectrogram, Video
 __all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "fit", "route"]
 
 AnyFrontEnd = Annotated[RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd, Field(discriminator="kind")]
-MODALITIES = {"radar": ("radar",), **ORIGINS}
+MODALITIES: dict[str, tuple[str, ...]] = {"radar": ("radar",), **ORIGINS}
 """The streams that each modality can be made from, the best first."""
 
 
 def fit(takes: Sequence[Sequence[Source]], modalities: Sequence[str] = ()) -> dict[str, AnyFrontEnd]:
-    """A front end for each of `modalities`, from some takes' sources. By default, one for each stream that most have."""
+    """A front end for each of `modalities`, from some takes' sources. By default, one for each usual stream."""
     sources = [source for take in takes for source in take]
     # Grey that is not named for a stream is depth if depth is wanted, and otherwise plain brightness.
     gray = "depth" if {"depth", "normals"} & set(modalities) else "ir"
@@ -72,4 +72,4 @@ def _fit(modality: str, origin: str, sources: Sequence[Source]) -> AnyFrontEnd:
         return RadarFrontEnd.fit(alike, signal)
     if isinstance(signal, Spectrogram):
         return SpectrogramFrontEnd.fit(alike, signal)
-    return CameraFrontEnd.fit(modality, origin, signal)  # type: ignore[arg-type]
+    return CameraFrontEnd.fit(modality, origin, alike, signal)  # type: ignore[arg-type]

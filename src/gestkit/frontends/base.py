@@ -27,7 +27,7 @@ class FrontEnd(Settings):
 
     frames: int = Field(ge=2, le=4096)
     """Frames in the network's window."""
-    seconds: float | None = Field(None, gt=0)
+    seconds: float | None = Field(default=None, gt=0)
     """The window's duration. Without one, each take is stretched to fill the window."""
 
     @property
@@ -107,7 +107,8 @@ def active(take: Features, longest: float = np.inf) -> Span:
     """When the motion starts and ends, within the stretch of `longest` seconds that has the most of it."""
     # Amplitude, not energy: else the moment when the hand is nearest would outweigh the rest of the gesture.
     amplitude = np.sqrt(take.motion, dtype=np.float64)
-    total = np.concatenate([[0], np.cumsum(np.maximum(amplitude - 1.5 * np.quantile(amplitude, 0.1), 0))])
+    floor = np.sort(amplitude)[len(take) // 10]
+    total = np.concatenate([[0], np.cumsum(np.maximum(amplitude - 1.5 * floor, 0))])
     if not total[-1]:
         return take.times[0], take.times[-1]
     ends = np.searchsorted(take.times, take.times + longest)

@@ -1,18 +1,20 @@
 """Video to images of colour, depth, infrared, surface normals or optical flow."""
 
+from collections.abc import Sequence
+from itertools import islice
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from gestkit.frontends.base import FrontEnd, Push
-from gestkit.types import Signal, Video
+from gestkit.types import Signal, Source, Video
 
 Modality = Literal["color", "depth", "ir", "normals", "flow"]
 Origin = Literal["color", "depth", "ir"]
 Side = Annotated[int, Field(ge=16, le=1024)]
 
-ORIGINS: dict[Modality, tuple[Origin, ...]] = {
+ORIGINS: dict[str, tuple[Origin, ...]] = {
     "color": ("color",),
     "depth": ("depth",),
     "ir": ("ir",),
@@ -29,28 +31,32 @@ class CameraFrontEnd(FrontEnd):
     shortest: ClassVar[int] = 3
 
     kind: Literal["camera"] = "camera"
-    frames: int = Field(12, ge=2, le=4096)
+    frames: int = Field(default=12, ge=2, le=4096)
     modality: Modality
     origin: Origin
     measured: bool
     """Whether the stream holds measurements, such as millimetres, and not 8-bit levels."""
+    depth_unit: float = Field(default=0.001, gt=0)
+    """Metres in one step of measured depth that is not in metres already."""
     source_width: int = Field(gt=0)
     """Of the training video, in pixels."""
     size: tuple[Side, Side] = (64, 64)
     """The network's height and width."""
-    keep: float = Field(1.0, ge=0.5, le=1)
+    keep: float = Field(default=1.0, ge=0.5, le=1)
     """The network sees this middle share of each image's sides. Augmentation draws on the rest."""
-    follow: float | None = Field(None, gt=0.05, le=2)
+    follow: float | None = Field(default=None, gt=0.05, le=2)
     """The side in metres of a crop that follows the hand through measured depth. Without it, the whole frame."""
-    max_rate: float = Field(15.0, gt=0)
+    max_rate: float = Field(default=15.0, gt=0)
     """Frames that come faster than this are skipped."""
 
     @classmethod
-    def fit(cls, modality: Modality, origin: Origin, signal: Video) -> Self:
+    def fit(cls, modality: Modality, origin: Origin, sources: Sequence[Source], signal: Video) -> Self:
         """Settings that a CPU can train on."""
         fitted = cls(modality=modality, origin=origin, measured=signal.measured, source_width=signal.width)
         if fitted.is_metric:
-            return fitted.changed({"follow": 0.31, "keep": 0.88})
+            # Some close-range cameras count in eighths of a millimetre, which would put the nearest thing metres away.
+            is_fine = np.median([_nearest(source) for source in sources]) > 3000
+            return fitted.changed({"follow": 0.31, "keep": 0.88, "depth_unit": 0.000125 if is_fine else 0.001})
         aspect = (signal.width / signal.height) ** 0.5
         return fitted.changed({"size": [max(16 * round(6 * share), 32) for share in (1 / aspect, aspect)]})
 
@@ -88,3 +94,9 @@ class CameraFrontEnd(FrontEnd):
 
     def reverse(self, frames: np.ndarray) -> np.ndarray:
         return np.negative(frames[::-1]) if self.modality == "flow" else frames[::-1]  # 256 - x, about 128
+
+
+def _nearest(source: Source) -> float:
+    """How near things come in the first 60 frames, in the source's own unit."""
+    readings = (chunk.data[chunk.data > 0] for chunk in islice(source.chunks(), 0, 60, 5))
+    return min((float(np.quantile(values, 0.01)) for values in readings if values.size), default=0.0)

@@ -53,7 +53,7 @@ class CameraStream:
         step = max(max(frame.shape) // (DETAIL * max(self._settings.image_size)), 1)
         frame = frame[::step, ::step]
         if self._settings.is_metric:
-            return pictures.metres(frame)
+            return pictures.metres(frame, self._settings.depth_unit)
         # A copy, as it is kept until the next frame and callers may reuse their buffer.
         return frame.copy() if frame.dtype == np.uint8 else pictures.brightness(frame)
 

@@ -11,10 +11,10 @@ FLOW_SCALE = 0.25
 """The speed, in image widths a second, that fills half of the range."""
 
 
-def metres(depth: np.ndarray) -> np.ndarray:
-    """Depth in metres or millimetres, as metres. Nothing is as near as 20 mm, and no gesture as far as 20 m."""
+def metres(depth: np.ndarray, unit: float) -> np.ndarray:
+    """Depth in metres, or in steps of `unit` metres, as metres. Nothing is 20 steps near, and no hand 20 m far."""
     depth = np.maximum(depth, 0, dtype=np.float32)
-    return depth / 1000 if 2 * np.count_nonzero(depth > 20) > np.count_nonzero(depth) else depth
+    return depth * np.float32(unit) if 2 * np.count_nonzero(depth > 20) > np.count_nonzero(depth) else depth
 
 
 def brightness(frame: np.ndarray) -> np.ndarray:

@@ -21,17 +21,17 @@ class RadarFrontEnd(FrontEnd):
     """A frame is (bins, planes): each antenna's power in dB, then each further antenna's phase difference over pi."""
 
     kind: Literal["radar"] = "radar"
-    frames: int = Field(180, ge=2, le=4096)
+    frames: int = Field(default=180, ge=2, le=4096)
     sample_rate: float = Field(gt=0)
     """The training recordings' rate, assumed for arrays that come without one."""
     antennas: int = Field(ge=1)
     iq: bool
     band: float = Field(gt=0)
     """The span of the Doppler bins in Hz, which is the rate after decimation."""
-    bins: int = Field(60, ge=2, le=1024)
+    bins: int = Field(default=60, ge=2, le=1024)
     segment: float = Field(gt=0, le=1)
-    hop: float = Field(0.01, ge=0.001)
-    dynamic_range: float = Field(40.0, gt=0)
+    hop: float = Field(default=0.01, ge=0.001)
+    dynamic_range: float = Field(default=40.0, gt=0)
     """The window shows this many dB below its strongest echo."""
 
     @classmethod

@@ -16,8 +16,8 @@ class SpectrogramFrontEnd(FrontEnd):
     """A frame is one column of the image, (bins, planes). An image has no clock, so times run from 0 to 1."""
 
     kind: Literal["spectrogram"] = "spectrogram"
-    frames: int = Field(PAPER_HEIGHT, ge=2, le=4096)
-    bins: int = Field(PAPER_WIDTH, ge=2, le=1024)
+    frames: int = Field(default=PAPER_HEIGHT, ge=2, le=4096)
+    bins: int = Field(default=PAPER_WIDTH, ge=2, le=1024)
     planes: int = Field(ge=1, le=3)
     time_axis: Literal["x", "y"] = "x"
 

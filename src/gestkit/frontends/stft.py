@@ -20,7 +20,7 @@ def _basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
     waves = np.exp(-2j * np.pi * np.outer(np.arange(length) / rate, frequencies))
     # Subtracting the segment's tapered mean removes whatever does not move, with no filter to settle.
     basis = taper * (waves - (taper * waves).sum(0))
-    basis[:, np.abs(frequencies) > rate / 2] = 0
+    basis[:, np.abs(frequencies) > 0.5001 * rate] = 0
     return basis.astype(np.complex64)
 
 

@@ -16,6 +16,8 @@ MEMORY, LAG = 2.0, 1.0
 """Seconds for which a place counts as moving, and by which the crop trails the hand."""
 LEASH = np.array([0.2, 0.2, 0.25])
 """How far the hand may get from the crop's middle, as a share of its side."""
+JUMP = 3.5
+"""Leashes. What appears farther away than this is another thing, and the crop starts afresh on it."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class Tracker:
             hand[:2] = hand[:2] * step + step // 2
             leash = LEASH * self._side * np.array([focal / hand[2], focal / hand[2], 1])
             lead = 0 if self._centre is None else (hand - self._centre) * np.exp(-elapsed / LAG)
-            self._centre = hand - np.clip(lead, -leash, leash)
+            is_another = (np.abs(lead) > JUMP * leash).any()
+            self._centre = hand if is_another else hand - np.clip(lead, -leash, leash)
         x, y, distance = (width / 2, height / 2, 1.0) if self._centre is None else self._centre.tolist()
         distance = max(distance, 0.05)
         side = self._side * focal / distance

@@ -27,9 +27,9 @@ VIDEO4LINUX = Path("/sys/class/video4linux")
 
 
 class Options(Settings):
-    width: int | None = Field(None, gt=0)
-    height: int | None = Field(None, gt=0)
-    rate: float | None = Field(None, gt=0)
+    width: int | None = Field(default=None, gt=0)
+    height: int | None = Field(default=None, gt=0)
+    rate: float | None = Field(default=None, gt=0)
 
 
 def stream(spec: Spec, hints: Hints, expected: Radar | None) -> Source:

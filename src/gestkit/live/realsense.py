@@ -21,9 +21,9 @@ REMEDY = "Run gestkit devices to list the cameras, and check the size and rate"
 class Options(Settings):
     """Zero leaves the choice to the camera."""
 
-    width: int = Field(0, ge=0, lt=1 << 16)
-    height: int = Field(0, ge=0, lt=1 << 16)
-    rate: int = Field(0, ge=0, lt=1 << 16)
+    width: int = Field(default=0, ge=0, lt=1 << 16)
+    height: int = Field(default=0, ge=0, lt=1 << 16)
+    rate: int = Field(default=0, ge=0, lt=1 << 16)
     file: str = ""
 
 

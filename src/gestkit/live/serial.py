@@ -18,7 +18,7 @@ BUFFER = 1 << 16
 
 
 class Options(Wire):
-    baud: int = Field(115200, gt=0, lt=1 << 31)
+    baud: int = Field(default=115200, gt=0, lt=1 << 31)
 
 
 def stream(spec: Spec, hints: Hints, expected: Radar | None) -> Source:

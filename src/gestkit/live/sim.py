@@ -15,8 +15,8 @@ from gestkit.types import IDLE, Chunk, Hints, Radar, Source
 
 class Options(Pace):
     gestures: str = ",".join(GESTURES)
-    person: int = Field(0, ge=0)
-    seed: int = Field(0, ge=0)
+    person: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 def stream(spec: Spec, hints: Hints, expected: Radar | None) -> Source:

@@ -16,8 +16,8 @@ _SEPARATORS = bytes.maketrans(b",;\r", b"  \n")
 
 
 class Channels(Settings):
-    rate: float | None = Field(None, gt=0)
-    channels: int | None = Field(None, ge=1, le=2 * MAX_ANTENNAS)
+    rate: float | None = Field(default=None, gt=0)
+    channels: int | None = Field(default=None, ge=1, le=2 * MAX_ANTENNAS)
 
     def signal(self, spec: Spec, hints: Hints, expected: Radar | None) -> Radar:
         """What these options say, and what they leave unsaid from `hints` and `expected`."""
@@ -34,7 +34,7 @@ class Wire(Channels):
     format: Literal["text", "int8", "uint8", "int16", "uint16", "int32", "float32", "float64"] = "float32"
     endian: Literal["little", "big"] = "little"
     sync: str = Field("", pattern="^([0-9a-fA-F]{2})*$")
-    block: int = Field(1, ge=1, le=1 << 16)
+    block: int = Field(default=1, ge=1, le=1 << 16)
 
 
 def width(signal: Radar) -> int:

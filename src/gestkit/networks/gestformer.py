@@ -23,6 +23,7 @@ class Options(Settings):
     """The architecture. The defaults are the paper's."""
 
     backbone: str = Field(default="resnet18.a1_in1k", min_length=1, description="Any timm model")
+    pretrained: bool = Field(default=True, description="Whether training starts from the backbone's published weights")
     variant: Literal["paper", "code", "transformer"] = Field(
         default="paper",
         description="The paper's block, the released code's pooling and residual, or the attention baseline, "
@@ -178,15 +179,17 @@ class GestFormer(Network):
         if len(shape) != 4 or shape[3] not in (1, 2, 3) or min(shape) < 1:
             cause = f"it takes windows of images with 1 to 3 channels, and these are shaped {shape}"
             raise ModelError("gestformer", cause, "Train it on video, or choose another model")
+        self.pretrained = options.pretrained
         self.encoder = Backbone(options.backbone, shape[1:], options.backbone_dropout)
         self.head = Head(shape[0], self.encoder.features, classes, options)
 
     def load_pretrained(self, weights: str | Path | None = None) -> None:
         """Load the backbone's published weights, from the model hub or from the safetensors file `weights`."""
-        self.encoder.load_pretrained(weights)
+        if self.pretrained or weights:
+            self.encoder.load_pretrained(weights)
 
     def freeze(self, stages: int) -> None:
-        self.encoder.freeze(stages)
+        self.encoder.freeze(stages if self.pretrained else 0)
 
 
 ABLATIONS: dict[str, Options] = {

@@ -14,7 +14,7 @@ LANES = 16
 
 
 def block_kernels(weight: Tensor, rows: int, columns: int) -> Tensor:
-    """(filters, channels, k, k) shifted to each pixel of a block: (rows, columns, filters, channels, k + .., k + ..)."""
+    """(filters, channels, k, k) shifted to each pixel of a block: (rows, columns, filters, channels, height, width)."""
     shifts = [(x, columns - 1 - x, y, rows - 1 - y) for y in range(rows) for x in range(columns)]
     return torch.stack([functional.pad(weight, shift) for shift in shifts]).unflatten(0, (rows, columns))
 

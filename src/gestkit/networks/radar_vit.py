@@ -21,11 +21,11 @@ class Options(Settings):
     encoder: bool = True
     decoder: bool = True
     attention: bool = True
-    patch: int | None = Field(None, ge=1, le=180)
+    patch: int | None = Field(default=None, ge=1, le=180)
     """Without a value, as in Table 4: 4 after the decoder, 1 after the encoder alone, and 36 on the image."""
-    width: int = Field(16, ge=1, le=1024)
-    depth: int = Field(3, ge=1, le=48)
-    heads: int = Field(4, ge=1, le=64)
+    width: int = Field(default=16, ge=1, le=1024)
+    depth: int = Field(default=3, ge=1, le=48)
+    heads: int = Field(default=4, ge=1, le=64)
     mlp: tuple[PositiveInt, ...] = (1024, 512)
 
     @model_validator(mode="after")

@@ -55,6 +55,7 @@ class Poses:
             return Event(label, self._held.start, time, time, confidence, repeat=True)
         self._misses += 1
         if self._held and self._misses >= LOOKS:
-            self._held, self._released, self._released_at = None, self._held.label, time
+            self._released, self._released_at = self._held.label, time
+            self._held = None
         event = Event(label, self._since, time, time, confidence)
         return event if label in self._poses and self._looks >= LOOKS and self.take_up(event) else None

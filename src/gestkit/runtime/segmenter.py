@@ -14,6 +14,8 @@ FLOOR_MEMORY = 6.0
 """Seconds for which the quietest level is remembered. It outlasts any gesture."""
 DROP = 30.0
 """Whatever is this many dB under a motion's peak is quiet, even above the floor."""
+ROUNDING = 1e-6
+"""Seconds. A pause of a whole number of frames must end on the same one however long the stream has run."""
 
 
 def levels(motion: np.ndarray, least: float | None = None) -> np.ndarray:
@@ -46,7 +48,7 @@ class Segmenter:
                 if self._start is None or level > self._peak + DROP:
                     self._start, self._peak = time, level
                 self._end, self._peak = time, max(self._peak, level)
-            elif self._start is not None and time - self._end >= gate.pause:
+            elif self._start is not None and time - self._end >= gate.pause - ROUNDING:
                 found.append((time, (self._start, self._end)))
                 self._start = None
         return found

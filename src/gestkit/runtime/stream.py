@@ -65,7 +65,7 @@ class Stream:
         if not hasattr(signal, "rate"):
             raise RecordingError(source.name, "has no clock", "Use predict")
         is_radar = isinstance(signal, Radar)
-        slack = 1.5 / signal.rate if is_radar else max(MAX_FRAME_GAP, 3 / signal.rate)
+        slack = 0.5 / signal.rate if is_radar else max(MAX_FRAME_GAP, 3 / signal.rate)
         if self._next is None or abs(chunk.time - self._next) > slack:
             self.gaps += self._next is not None
             self._origin = chunk.time if is_radar else 0.0

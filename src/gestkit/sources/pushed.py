@@ -14,7 +14,7 @@ NAME = "the chunk"
 
 
 class Pushed:
-    """`three_channels` is what frames with three equal channels are taken for: one frame cannot show it is not black."""
+    """`three_channels` is what three channels are taken for, since one dark frame cannot show its colour."""
 
     def __init__(self, hints: Hints, three_channels: Pixels | None) -> None:
         self._hints, self._three_channels = hints, three_channels

@@ -60,14 +60,19 @@ class RadarAugmenter(Augmenter):
         speed = dice.factor(1.3)
         frames, outside = frontend.sample(take, dice.span(frontend.span(take), speed, 0.1))
 
-        frames[..., antennas:] = (frames[..., antennas:] + dice.offset(0.1) + 1) % 2 - 1
+        for plane in range(antennas, frames.shape[2]):
+            turned = frames[..., plane] + dice.offset(0.1)
+            frames[..., plane] = turned - 2 * np.rint(turned / 2)
         if rng.random() < 0.3:
             noise = self.noise[rng.integers(7 * len(frames)) :][: len(frames)]
             floor = frames[..., 0].max() - frontend.dynamic_range * rng.uniform(0.7, 1.1)
-            frames[..., :antennas] = np.maximum(frames[..., :antennas], noise + floor)
+            for antenna in range(antennas):
+                frames[..., antenna] = np.maximum(frames[..., antenna], noise[..., antenna] + floor)
             outside &= rng.random() < 0.5
         image = frontend.finish(frames, outside)
-        image[..., :antennas] **= dice.factor(1.4)
+        contrast = np.float32(dice.factor(1.4))
+        for antenna in range(antennas):  # A plane at a time, since NumPy is slow along a short last axis.
+            image[..., antenna] **= contrast
         # The same path travelled faster has a proportionally higher Doppler shift.
         return _stretch_bins(image, speed * dice.factor(1.2), 0)
 
@@ -90,7 +95,7 @@ class SpectrogramAugmenter(Augmenter):
 
 
 class CameraAugmenter(Augmenter):
-    """One scale, rotation and crop for the whole clip. Beyond the paper's recipe, also when it starts and ends, and its light."""
+    """One scale, rotation and crop for the whole clip. Beyond the paper's recipe, also timing and light."""
 
     frontend: CameraFrontEnd
 

@@ -109,7 +109,7 @@ def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     temperature = float(TEMPERATURES[np.argmax(likelihoods)])
     confidences = softmax(logits / temperature).max(1)[logits.argmax(1) == truth]
     usual = np.quantile(confidences, 0.02) if len(confidences) else 0
-    return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.85)), 3)
+    return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.9)), 3)
 
 
 def _answers(recogniser: Recogniser, takes: Sequence[Features]) -> Counter[str]:

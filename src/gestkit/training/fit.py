@@ -81,7 +81,7 @@ class Report(Callback):
         self.losses: list[float] = []
         self.clock: list[float] = []
 
-    def on_train_batch_end(self, trainer: Trainer, task: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, task: LightningModule, outputs: Any, batch: Any, index: int) -> None:
         self.losses.append(float(outputs["loss"]))
         self.progress.update(self.bar, completed=trainer.global_step)
         if len(self.clock) < 12:

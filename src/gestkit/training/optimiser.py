@@ -58,7 +58,7 @@ def optimiser_for(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     small = [layer.weight for layer in layers[:-1] if recipe.muon_rate and layer.weight.numel() < MAX_MUON_WEIGHTS]
     head = [weight for weight in network.head.parameters() if not any(weight is other for other in small)]
     encoder = [weight for weight in network.encoder.parameters() if weight.requires_grad] if network.encoder else []
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": head},
         {"params": small, "lr": recipe.muon_rate, "muon": True},
         {"params": encoder, "lr": recipe.encoder_rate or recipe.learning_rate},

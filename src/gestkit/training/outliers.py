@@ -30,7 +30,8 @@ def _motion(frontend: RadarFrontEnd, take: Features) -> np.ndarray:
     """The frames in which `take` moves, with its peak at 0 dB."""
     start, end = active(take)
     frames = take.between(start - 0.03, end + 0.03).frames.copy()
-    frames[..., : frontend.antennas] -= frames[..., 0].max()
+    for antenna in range(frontend.antennas):
+        frames[..., antenna] -= frames[..., antenna].max()
     return frames
 
 
@@ -79,7 +80,7 @@ def _traces(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np
         shape = 1 / (1 + ((axis - speed) / width) ** 2) ** rng.uniform(1, 4)
         power = power + shape * 10 ** (wander(rng.uniform(1, 7)) / 10 - rng.uniform(0, 1))
     power[:, bins // 2] *= 0.05  # The front end removes what does not move.
-    speckle = cv2.blur(rng.exponential(size=power.shape), (rng.integers(1, 3), rng.integers(2, 6)))
+    speckle = cv2.blur(rng.exponential(size=power.shape), rng.integers([1, 2], [3, 6]).tolist())
     angles = [np.broadcast_to(wander(0.3) + rng.normal(0, 0.2), power.shape)] * (frontend.antennas - 1)
     return np.stack([*[10 * np.log10(power * speckle)] * frontend.antennas, *angles], axis=-1, dtype=np.float32)
 
@@ -93,7 +94,7 @@ def _freeze(frontend: CameraFrontEnd, take: Features, rng: np.random.Generator) 
 
 def _pass(frontend: CameraFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
     """A hand that comes into view and rests, or leaves."""
-    frame, (rows, columns) = take.frames[rng.choice([0, -1, rng.integers(len(take))])], frontend.image_size
+    frame, (rows, columns) = take.frames[rng.choice([0, -1, int(rng.integers(len(take)))])], frontend.image_size
     heading, frames = np.exp(2j * np.pi * rng.random()) * max(rows, columns), []
     for away in np.clip(np.linspace(rng.uniform(1, 1.6), -rng.uniform(0, 0.6), frontend.frames), 0, None):
         matrix = np.array([[1, 0, away * heading.real], [0, 1, away * heading.imag]])

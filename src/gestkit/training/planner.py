@@ -48,7 +48,7 @@ class Planner:
         if self.network and self.network not in suited:
             networks.architecture(self.network)
             raise ModelError(self.network, "is not a network for this sensor", f"Choose {' or '.join(sorted(suited))}")
-        chosen, known = {}, {}
+        chosen, known = {}, dict[str, None]()
         for name, frontend in fitted.items():
             chosen[name] = self._changed(recipes.sized(self.recipe, frontend, self.device))
             for group in (*self._settings(chosen[name], 100), frontend):
@@ -68,7 +68,7 @@ class Planner:
         return "gestformer" if isinstance(frontend, CameraFrontEnd) else "radar-vit"
 
     def _settings(self, frontend: AnyFrontEnd, takes: int) -> tuple[Settings, recipes.Recipe]:
-        options = networks.architecture(self._network(frontend))[1]()
+        options = networks.architecture(self._network(frontend))[1](**recipes.options(self.recipe, frontend))
         return self._changed(options), self._changed(recipes.choose(self.recipe, frontend, takes, self.device))
 
     def _changed(self, settings: S) -> S:

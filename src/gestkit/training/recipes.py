@@ -12,7 +12,7 @@ from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.types import Settings
 
-CPU_PIXELS = 600e6
+CPU_PIXELS = 900e6
 """How many pixels the default camera recipe trains on with a CPU. Two cores take about 22 minutes."""
 
 
@@ -21,19 +21,19 @@ class Recipe(Settings):
     epochs: int = Field(ge=1)
     batch: int = Field(ge=1)
     learning_rate: float = Field(gt=0)
-    muon_rate: float = Field(0.0, ge=0)
+    muon_rate: float = Field(default=0.0, ge=0)
     """The rate of the head's small matrices under Muon. With 0 they take AdamW like the rest."""
-    encoder_rate: float | None = Field(None, gt=0)
+    encoder_rate: float | None = Field(default=None, gt=0)
     weight_decay: float = Field(ge=0)
     schedule: Literal["one-cycle", "constant", "steps"] = "one-cycle"
     """`steps` divides the rate by ten at a half and at three quarters of the run."""
-    label_smoothing: float = Field(0.1, ge=0, lt=1)
-    augmentation: float = Field(1.0, ge=0, le=2)
+    label_smoothing: float = Field(default=0.1, ge=0, lt=1)
+    augmentation: float = Field(default=1.0, ge=0, le=2)
     """How strongly takes are varied. 0 is not at all."""
-    outliers: float = Field(0.0, ge=0, le=4)
+    outliers: float = Field(default=0.0, ge=0, le=4)
     """Made-up motions that count as idle, for each take."""
-    clip_gradient: float | None = Field(None, gt=0)
-    frozen_stages: int = Field(0, ge=0)
+    clip_gradient: float | None = Field(default=None, gt=0)
+    frozen_stages: int = Field(default=0, ge=0)
     precision: Literal["32-true", "bf16-mixed"] = "32-true"
 
     def rate(self, progress: float) -> float:
@@ -61,6 +61,11 @@ def sized(name: str, frontend: AnyFrontEnd, device: str) -> AnyFrontEnd:
     return frontend.changed({"frames": 40, "size": size, "keep": keep, "follow": None, "max_rate": 30})
 
 
+def options(name: str, frontend: AnyFrontEnd) -> dict[str, object]:
+    """The network options that the recipe `name` changes. A short run learns too little under the paper's dropout."""
+    return {"dropout": 0.1, "backbone_dropout": 0} if name == "default" and isinstance(frontend, CameraFrontEnd) else {}
+
+
 def choose(name: str, frontend: AnyFrontEnd, takes: int, device: str) -> Recipe:
     """The recipe `name` for `takes` training takes. Small sets need many passes to make enough steps."""
     if not isinstance(frontend, CameraFrontEnd):
@@ -68,16 +73,17 @@ def choose(name: str, frontend: AnyFrontEnd, takes: int, device: str) -> Recipe:
             epochs=int(np.clip(1800 / takes**0.5, 15, 300)),
             batch=32,
             learning_rate=2e-3,
-            muon_rate=1e-2,
+            muon_rate=8e-3,
+            augmentation=0.8,
             weight_decay=0.05,
             outliers=0.5 if isinstance(frontend, RadarFrontEnd) else 0,
         )
         return RADAR_PAPER if name == "paper" else ours
     affordable = CPU_PIXELS / (takes * frontend.frames * np.prod(frontend.size)) if device == "cpu" else np.inf
     ours = Recipe(
-        epochs=int(np.clip(min(affordable, 300 / takes**0.5 if device == "cpu" else 40), 2, 40)),
+        epochs=int(np.clip(affordable, 2, 20 if device == "cpu" else 40)),
         batch=8,
-        learning_rate=2e-4,
+        learning_rate=3e-4,
         encoder_rate=1e-3,
         weight_decay=0.05,
         outliers=0.08,

@@ -1,0 +1,130 @@
+"""A model's events scored against the gestures in each recording."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gestkit import datasets
+from gestkit.datasets import examples
+from gestkit.evaluation.metrics import edit_distance, poisson_interval
+from gestkit.evaluation.takes import select, warn_of_training_takes
+from gestkit.progress import track
+from gestkit.runtime.model import Model
+from gestkit.sources import open_source
+from gestkit.types import IDLE, Clip, Event
+
+GRACE = 1.0
+"""Seconds after a gesture's end in which its event still counts."""
+
+
+class Gesture(NamedTuple):
+    label: str
+    start: float
+    end: float
+
+    def explains(self, event: Event) -> bool:
+        return event.label == self.label and self.start <= event.time <= self.end + GRACE
+
+
+class Watched(NamedTuple):
+    """One recording: what was done in it, what fired, and how long it is in seconds."""
+
+    gestures: Sequence[Gesture]
+    events: Sequence[Event]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class EventScores:
+    n: int
+    """Gestures."""
+    right: int
+    false: int
+    duplicates: int
+    """The false events that repeat a right one."""
+    precision: float
+    recall: float
+    f1: float
+    hours: float
+    false_per_hour: float
+    false_per_hour_interval: tuple[float, float]
+    median_delay: float | None
+    """Seconds from a gesture's end to its event."""
+    levenshtein: float | None
+    """One less the edits that turn the events' labels into the gestures', for each gesture."""
+
+
+def score(recordings: Sequence[Watched]) -> EventScores:
+    delays, false, duplicates, edits = [], 0, 0, 0
+    for gestures, events, _ in recordings:
+        gestures, found = sorted(gestures, key=lambda gesture: gesture.start), set()
+        for event in events:
+            candidates = [gesture for gesture in gestures if gesture.explains(event)]
+            if fresh := [gesture for gesture in candidates if gesture not in found]:
+                # Where two could be meant, an event belongs to the one that it overlaps.
+                gesture = max(fresh, key=lambda g: min(g.end, event.end) - max(g.start, event.start))
+                found.add(gesture)
+                delays.append(event.time - gesture.end)
+            else:
+                false, duplicates = false + 1, duplicates + bool(candidates)
+        edits += edit_distance([gesture.label for gesture in gestures], [event.label for event in events])
+    n, right = sum(len(recording.gestures) for recording in recordings), len(delays)
+    hours, (low, high) = sum(recording.seconds for recording in recordings) / 3600, poisson_interval(false)
+    return EventScores(
+        n=n,
+        right=right,
+        false=false,
+        duplicates=duplicates,
+        precision=right / max(right + false, 1),
+        recall=right / max(n, 1),
+        f1=2 * right / max(n + right + false, 1),
+        hours=hours,
+        false_per_hour=false / hours,
+        false_per_hour_interval=(low / hours, high / hours),
+        median_delay=float(np.median(delays)) if delays else None,
+        levenshtein=1 - edits / n if n else None,
+    )
+
+
+def evaluate_events(
+    model: Model | str | Path,
+    data: str | Path,
+    *,
+    split: str | None = None,
+    rate: float | None = None,
+    partial: bool = False,
+) -> EventScores:
+    """Watch each recording in `data` from start to end. Gestures whose times are not listed are found by cutting."""
+    model = model if isinstance(model, Model) else Model(model)
+    model.stream()  # Refuses a model that cannot watch, before the work.
+    takes, others, _ = select(model, data, split=split, rate=rate, partial=partial)
+    trained_on, repeats = model.trained_on, []
+    truth: dict[Clip, list[Gesture]] = defaultdict(list)
+    for example in examples.read(takes, model.frontends):
+        clip, features = example.leader
+        gestures = truth[Clip(clip.path, hints=clip.hints)]
+        if example.label != IDLE:
+            gestures.append(Gesture(example.label, clip.start, features.times[-1] if clip.end == np.inf else clip.end))
+        if not example.pause:
+            repeats.append(trained_on.any(example.fingerprints))
+    warn_of_training_takes(repeats)
+
+    known = {datasets.spelling(label): label for label in model.labels}
+    unscored = defaultdict(list)
+    for take in others:
+        for clip in take.clips:
+            unscored[clip.path].append(Gesture(known.get(datasets.spelling(take.label), IDLE), clip.start, clip.end))
+    watched = []
+    for clip, gestures in track(list(truth.items()), "Watching"):
+        stream = model.stream()
+        events = [
+            event
+            for event in stream.follow(open_source(clip.path, clip.hints))
+            if any(g.explains(event) for g in gestures) or not any(g.explains(event) for g in unscored[clip.path])
+        ]
+        watched.append(Watched(gestures, events, stream.time))
+    return score(watched)

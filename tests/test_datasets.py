@@ -1,0 +1,165 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gestkit import datasets, frontends, simulator
+from gestkit.datasets import examples, splits
+from gestkit.datasets.examples import Example
+from gestkit.datasets.store import store
+from gestkit.errors import DatasetError
+from gestkit.sources import open_source
+from gestkit.types import Clip, Fingerprint, Hints, Seen, Take
+
+CLEAN = "path,label,person,start,end\ntap/1.wav,tap,Zoë,0.5,1.25\nwave/é.wav,wave,p2,,\n"
+
+
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text("x")
+    return root
+
+
+def rows(root):
+    takes = datasets.load(root)
+    return [(t.path.relative_to(root).as_posix(), t.label, t.person, t.clips[0].start, t.clips[0].end) for t in takes]
+
+
+def test_folders_are_labels_and_nothing_is_left_out_in_silence(tmp_path, notes):
+    touch(
+        tmp_path, "tap/10.wav", "tap/2.WAV", "tap/.DS_Store", "tap/._2.wav", "tap/notes.doc", "Idle/a/1.wav", "lost.wav"
+    )
+    assert [row[:2] for row in rows(tmp_path)] == [
+        ("Idle/a/1.wav", "idle"),
+        ("tap/2.WAV", "tap"),
+        ("tap/10.wav", "tap"),
+    ]
+    assert "notes.doc" in notes.text
+    assert "lost.wav" in notes.text
+
+
+def test_folders_named_for_splits_are_not_labels(tmp_path):
+    touch(tmp_path, "train/tap/1.png", "train/wave/1.png", "Test/tap/2.png")
+    assert {(take.split, take.label) for take in datasets.load(tmp_path)} == {
+        ("train", "tap"),
+        ("train", "wave"),
+        ("test", "tap"),
+    }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("0.5", "0,5").replace("1.25", "1,25").encode("cp1252"),
+        CLEAN.replace("\n", "\r\n\r\n").replace("/", "\\").encode(),
+        ("My takes, day 2\n,,\n" + CLEAN.replace("path,label,person,start", "Path, LABEL ,Person,Start (s)")).encode(),
+        CLEAN.rstrip().encode(),
+    ],
+)
+def test_a_manifest_as_people_save_it(tmp_path, content):
+    (touch(tmp_path, "tap/1.wav", "wave/é.wav") / "Manifest.csv").write_bytes(content)
+    assert rows(tmp_path) == [("tap/1.wav", "tap", "Zoë", 0.5, 1.25), ("wave/é.wav", "wave", "p2", 0, np.inf)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file,class\ntap/1.wav,tap\n", "no header"),
+        ("path,label\ntap/1.wav,\n", "line 2: has no label"),
+        ("path,label,start,end\ntap/1.wav,tap,2,1\n", "starts at 2 s and ends at 1 s"),
+        ("path,label,start,end\ntap/1.wav,tap,soon,1\n", "start is 'soon'"),
+        ("path,label,start,end\ntap/1.wav,tap,0,5,1,5\n", "more values"),
+        ("path,label,start,end\ntap/1.wav,ta", "cut off"),
+        ("path,label,split\ntap/1.wav,tap,tset\n", "split is 'tset'"),
+        ("path,label\n", "holds no takes"),
+        ("path,label\ntap/1.wav,tap\ntap/2.wav,tap\n", "1 of its 2 recordings are missing.*--partial"),
+    ],
+)
+def test_a_bad_manifest_is_explained(tmp_path, text, cause):
+    (touch(tmp_path, "tap/1.wav") / "manifest.csv").write_text(text)
+    with pytest.raises(DatasetError, match=cause):
+        datasets.load(tmp_path)
+
+
+def test_unlisted_and_missing_takes_are_reported(tmp_path, notes):
+    touch(tmp_path, "tap/1.png", "tap/3.png", "tap/4.png")
+    (tmp_path / "manifest.csv").write_text("path,label\ntap/1.png,tap\ntap/2.png,tap\ntap/4.png,TAP\n")
+    assert [take.label for take in datasets.load(tmp_path, partial=True)] == ["tap", "tap"]
+    assert f"does not list them: {tmp_path / 'tap/3.png'}\n" in notes.text
+    assert "leaves 2 of 3 takes" in notes.text
+
+
+@pytest.mark.parametrize("label", ["double-push-pull", "single-swipe", "single-slide", "double-thumbs-up"])
+def test_a_long_recording_is_cut_into_its_takes_and_pauses(tmp_path, label):
+    script = simulator.scenes(simulator.Person.draw(1), np.random.default_rng(0), [label])
+    scenes = [next(script) for _ in range(17)]
+    (tmp_path / label).mkdir()
+    soundfile.write(path := tmp_path / label / "long.wav", np.concatenate([s.samples for s in scenes]).view("f"), 2000)
+    fronts = frontends.fit([[open_source(path, Hints())]])
+    read = list(examples.read(datasets.load(tmp_path), fronts))
+    truth = [(scene.start, scene.end) for scene in scenes if scene.label]
+    np.testing.assert_allclose(
+        [(e.take.clips[0].start, e.take.clips[0].end) for e in read if not e.pause], truth, atol=0.3
+    )
+    pauses = [example.take.clips[0] for example in read if example.label == "idle"]
+    assert len(pauses) == 9
+    assert not any(start + 0.1 < pause.end and pause.start < end - 0.1 for pause in pauses for start, end in truth)
+
+    for kept, fresh in zip(store(iter(read), tmp_path / "store"), read, strict=True):
+        np.testing.assert_array_equal(kept.features["radar"].frames, fresh.features["radar"].frames)
+
+
+def example(label, name, person=None, start=0.0, end=np.inf, digest=None, split=None):
+    take = Take(Path(label, name), label, (Clip(Path(label, name), start, end),), person, split)
+    return Example(take, {}, (Fingerprint(digest or f"{label}/{name}", start, end),))
+
+
+def test_whole_people_are_held_out():
+    division = splits.divide([example(label, f"{i}", f"p{i % 6}") for label in "ab" for i in range(30)], 0.15, 0)
+    (person,) = {e.take.person for e in division.validation}
+    assert person not in {e.take.person for e in division.train}
+    assert division.held_out == f"whole people ({person})"
+
+
+def test_without_people_the_last_recordings_are_held_out():
+    division = splits.divide([example(label, f"{i}") for label in "ab" for i in sorted(range(1, 21), key=str)], 0.15, 0)
+    assert {e.take.path.name for e in division.validation} == {"18", "19", "20"}
+    assert division.held_out.startswith("whole recordings")
+
+
+def test_with_one_recording_a_label_its_last_block_is_held_out():
+    division = splits.divide([example(label, "long", "me", i, i + 1) for label in "ab" for i in range(20)], 0.15, 0)
+    assert {e.take.clips[0].start for e in division.validation} == {17, 18, 19}
+    assert division.held_out.startswith("contiguous blocks")
+
+
+def test_a_marked_validation_split_is_used():
+    takes = [example(label, f"{i}", split="validation" if i == 1 else "train") for label in "ab" for i in range(9)]
+    assert {e.take.path.name for e in splits.divide(takes, 0.15, 0).validation} == {"1"}
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from([None, "p", "q", "r"]), st.integers(0, 25)), min_size=2)
+)
+def test_every_take_is_used_once_and_duplicates_never_straddle(drawn):
+    takes = [example(label, f"{i}", person, digest=f"#{content}") for i, (label, person, content) in enumerate(drawn)]
+    division = splits.divide(takes, 0.3, 0)
+    assert sorted(e.take.path for e in division.train + division.validation) == sorted(e.take.path for e in takes)
+    assert {e.label for e in division.train} == {e.label for e in takes}
+    trained = Seen(mark for e in division.train for mark in e.fingerprints)
+    assert not any(trained.any(e.fingerprints) for e in division.validation)
+
+
+def test_a_copy_saved_in_another_format_is_a_duplicate(tmp_path):
+    samples = np.random.default_rng(0).integers(-9999, 9999, (900, 2), np.int16)
+    for name, data in [("1.wav", samples), ("2.flac", samples), ("3.wav", samples[::-1])]:
+        soundfile.write(touch(tmp_path, f"tap/{name}") / "tap" / name, data, 1000)
+    first, second, third = examples.fingerprints(datasets.load(tmp_path))
+    assert first == second != third

@@ -1,0 +1,147 @@
+import json
+from dataclasses import astuple
+from itertools import islice
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gestkit
+from gestkit import simulator
+from gestkit.card import Detection, Gate
+from gestkit.errors import RecordingError
+from gestkit.evaluation.events import Gesture, Watched, score
+from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.runtime.detector import Branch, Detector
+from gestkit.types import Features
+
+
+def script(gestures, count, person=70):
+    scenes = list(islice(simulator.scenes(simulator.Person.draw(0, person), np.random.default_rng(0), gestures), count))
+    return np.concatenate([s.samples for s in scenes]), [Gesture(s.label, s.start, s.end) for s in scenes if s.label]
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    """Each of the 14 gestures once, as a data set of one file."""
+    samples, gestures = script(simulator.GESTURES, 29)
+    folder = tmp_path_factory.mktemp("stream")
+    soundfile.write(folder / "all.wav", samples.view(np.float32), 2000, "FLOAT")
+    rows = "".join(f"all.wav,{label},{start},{end}\n" for label, start, end in gestures)
+    (folder / "manifest.csv").write_text(f"path,label,start,end\n{rows}")
+    return folder / "all.wav", samples, gestures
+
+
+def test_each_gesture_gives_one_event_soon_after_it_ends(bundled, recording, cli):
+    path, _, gestures = recording
+    events = [json.loads(line) for line in cli("watch", bundled.path, path, "--json")[1].splitlines()]
+    assert [event["label"] for event in events] == [gesture.label for gesture in gestures]
+    assert all(0 < event["time"] - gesture.end < 0.4 for event, gesture in zip(events, gestures, strict=True))
+    scores = json.loads(cli("evaluate", bundled.path, path.parent, "--events", "--json")[1])
+    assert (scores["f1"], scores["n"], scores["false_per_hour"]) == (1, 14, 0)
+
+
+@settings(max_examples=6)
+@given(st.lists(st.integers(0, 4000), min_size=1, max_size=5).filter(lambda sizes: sum(sizes) > 200))
+def test_a_file_and_any_chunking_give_the_same_events(bundled, recording, sizes):
+    path, samples, _ = recording
+    cuts, stream = np.resize(sizes, 5000).cumsum(), bundled.stream(rate=2000)
+    pushed = [event for chunk in np.split(samples, cuts[cuts < len(samples)]) for event in stream.push(chunk)]
+    expected = list(bundled.watch(path))
+    assert [astuple(event)[:4] for event in pushed] == [astuple(event)[:4] for event in expected]
+    assert [event.confidence for event in pushed] == pytest.approx([event.confidence for event in expected], abs=0.01)
+
+
+def test_idle_gives_no_event_though_none_was_recorded(bundled):
+    samples, _ = script([], 30)
+    assert bundled.stream().push(samples) == []
+    assert bundled.stream().push(np.zeros((9000, 2), complex)) == []
+
+
+def test_a_gap_never_becomes_an_event_and_later_times_stay_true(bundled):
+    samples, (first, second) = script(["double-push-pull"], 5)
+    middle, stream = round(1000 * (first.start + first.end)), bundled.stream()
+    events = stream.push(samples[: middle - 40]) + stream.push(samples[middle:], time=100 + middle / 2000)
+    assert score([Watched([second._replace(start=second.start + 100, end=second.end + 100)], events, 1)]).f1 == 1
+    assert stream.gaps == 1
+
+
+def test_bad_chunks_are_refused(bundled):
+    for chunk, cause in [(np.full((9, 2), np.nan, complex), "non-finite"), (np.ones(9, complex), "from 1 antenna")]:
+        with pytest.raises(RecordingError, match=cause):
+            bundled.stream().push(chunk)
+
+
+def test_video_gives_events_and_each_frame_is_encoded_once(depth_model, monkeypatch):
+    rng, labels = np.random.default_rng(0), ["single-swipe", "single-push-pull"]
+    takes = [simulator.record_depth(simulator.perform(label, simulator.Person(), rng), rng) for label in labels]
+    video = np.concatenate([part for take in takes for part in (take, np.repeat(take[-1:], 20, axis=0))])
+    recogniser, seen = depth_model.recognisers["depth"], []
+    encoder = recogniser.encoder
+    monkeypatch.setattr(recogniser, "encoder", lambda frames: seen.extend(map(bytes, frames)) or encoder(frames))
+    stream = depth_model.stream(rate=15)
+    assert [event.label for frame in video for event in stream.push(frame)] == labels
+    assert len(seen) == len(set(seen)) > 0
+
+
+def test_idle_recordings_set_the_threshold(simulated, tmp_path, notes):
+    # The "idle" here is a gesture, so nothing but the threshold keeps it from firing.
+    soundfile.write(tmp_path / "idle.wav", script(["single-swipe"], 61)[0].view(np.float32), 2000)
+    rows = [f"{path},{path.parent.parent.name},train" for path in simulated.glob("single*/*/radar.wav")]
+    (tmp_path / "manifest.csv").write_text(
+        "\n".join(["path,label,split", *rows, "idle.wav,idle,train", "held.wav,idle,validation"])
+    )
+    soundfile.write(tmp_path / "held.wav", script(["single-push-pull"], 13)[0].view(np.float32), 2000)
+    model = gestkit.train(
+        tmp_path, tmp_path / "m.gest", epochs=12, settings={"mlp": [64], "batch": 16}, false_per_hour=1
+    )
+    assert list(model.watch(tmp_path / "held.wav", threshold=0.5))
+    assert not list(model.watch(tmp_path / "held.wav"))
+    assert "can show no less than" in notes.text
+
+
+class Lookup:
+    """Stands for a network: each frame holds its label's index, and a window is the label that fills it."""
+
+    LABELS = ("left", "right", "thumb", "idle")
+    frontend = CameraFrontEnd(modality="ir", origin="ir", measured=False, source_width=64)
+
+    def logits(self, take, labels, encoded):
+        shown = take.frames[take.frames < 2] if (take.frames < 2).any() else take.frames
+        shares = np.bincount(shown, minlength=4) / len(shown)
+        return 9.0 * np.array([shares[self.LABELS.index(label)] > 0.8 for label in labels])
+
+
+def detect(*steps, repeat=None):
+    """Steps are (what is seen, seconds, whether it moves)."""
+    frames = np.concatenate([[Lookup.LABELS.index(label)] * round(20 * seconds) for label, seconds, _ in steps])
+    motion = np.concatenate([[1e4 * moves] * round(20 * seconds) for _, seconds, moves in steps])
+    detection = Detection(
+        gate=Gate(rise=8, least=10, pause=0.35),
+        durations=dict.fromkeys(Lookup.LABELS[:3], (0.2, 1.5)),
+        temperature=1,
+        threshold=0.6,
+        poses=["thumb"],
+        returns={"left": "right", "right": "left"},
+    )
+    detector = Detector([Branch(Lookup(), detection)], None, repeat or {})
+    return [event.label for event in detector.push([Features(np.arange(len(frames)) / 20, frames, motion)])]
+
+
+@pytest.mark.parametrize(("wait", "expected"), [(0.1, ["left"]), (0.6, ["left"]), (1.5, ["left", "right"])])
+def test_a_return_stroke_is_not_the_opposite_swipe(wait, expected):
+    rest = ("idle", 1, False)
+    assert detect(rest, ("left", 0.6, True), ("idle", wait, False), ("right", 0.6, True), rest) == expected
+
+
+def test_a_held_pose_fires_once_until_it_is_released_unless_it_repeats():
+    rest, move, hold = ("idle", 1, False), ("thumb", 0.5, True), ("thumb", 3, False)
+    assert detect(rest, move, hold, move, hold, move, rest) == ["thumb"]
+    assert detect(rest, move, hold, move, rest, hold, rest) == ["thumb", "thumb"]
+    assert detect(rest, move, hold, rest, repeat={"thumb": 1}) == ["thumb"] * 3
+
+
+def test_a_motion_far_longer_than_any_gesture_gives_nothing():
+    assert detect(("idle", 1, False), ("left", 2.2, True), ("idle", 1, False)) == []
