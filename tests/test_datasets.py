@@ -78,6 +78,7 @@ def test_a_manifest_as_people_save_it(tmp_path, content):
         ("path,label,start,end\ntap/1.wav,tap,0,5,1,5\n", "more values"),
         ("path,label,start,end\ntap/1.wav,ta", "cut off"),
         ("path,label,split\ntap/1.wav,tap,tset\n", "split is 'tset'"),
+        ('path,label\ntap/1.wav,"tap\ntap/1.wav,tap\n', "label holds a line break"),
         ("path,label\n", "holds no takes"),
         ("path,label\ntap/1.wav,tap\ntap/2.wav,tap\n", "1 of its 2 recordings are missing.*--partial"),
     ],

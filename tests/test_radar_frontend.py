@@ -96,7 +96,7 @@ def test_the_band_comes_from_the_motion_and_not_from_hum(reach):
     samples = sweep + 0.3 * np.sin(2 * np.pi * 1500 * times) + np.random.default_rng(0).normal(0, 0.01, len(times))
     front = frontends.fit([[open_source(samples, Hints(rate=44100))]])["radar"]
     assert (front.antennas, front.iq) == (1, False)
-    assert reach < doppler_bins(front.band, front.bins)[-1] < 1.7 * reach
+    assert reach < doppler_bins(front.band, front.bins)[-1] < 1.4 * reach + 100
 
 
 @pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])

@@ -1,5 +1,6 @@
 """The command line: a thin shell over the Python API."""
 
+import io
 import sys
 
 from gestkit.cli.commands import app
@@ -9,6 +10,8 @@ from gestkit.progress import console
 
 def main() -> None:
     """Run a command. Bad input ends in one message and no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label may have letters that the terminal lacks.
     try:
         app()
     except GestkitError as error:

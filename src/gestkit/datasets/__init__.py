@@ -32,7 +32,7 @@ def load(root: str | Path, hints: Hints = Hints(), *, partial: bool = False) -> 
 
 def spelling(name: str) -> str:
     """What two spellings of one label or person have in common."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def _present(root: Path, takes: list[Take], partial: bool) -> list[Take]:

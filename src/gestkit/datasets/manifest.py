@@ -87,8 +87,12 @@ def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
         return value
 
     for name in ("path", "label"):
-        if not cells.get(name) or "\n" in cells[name]:
-            raise DatasetError(where, f"has no {name}, or a quote that is never closed", "Correct or remove the line")
+        if not cells.get(name):
+            raise DatasetError(where, f"has no {name}", "Fill it in, or remove the line")
+    for name in COLUMNS:
+        if re.search(r"[\0-\x1f]", cells.get(name, "")):
+            cause = f"its {name} holds a line break or a control character ({cells[name][:40]!r})"
+            raise DatasetError(where, cause, "Remove it, or close the quote before it")
     split = cells.get("split", "").casefold()
     if split and split not in SPLITS:
         raise DatasetError(where, f"its split is {cells['split']!r}", "Write train, validation or test")

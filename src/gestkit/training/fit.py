@@ -63,8 +63,12 @@ class AtomicCheckpoints(TorchCheckpointIO):
 class Checkpoints(Callback):
     """Saves after the last epoch, and after any other if that keeps saving under 3% of the time."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.due = path, 0.0
+    def __init__(self, path: Path, sampler: Shuffle) -> None:
+        self.path, self.sampler, self.due = path, sampler, 0.0
+
+    def on_load_checkpoint(self, trainer: Trainer, task: LightningModule, checkpoint: dict[str, Any]) -> None:
+        # Lightning starts the loader before it tells the sampler which epoch it resumes at.
+        self.sampler.set_epoch(checkpoint["epoch"] + 1)
 
     def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
         if (start := time.monotonic()) >= self.due or trainer.current_epoch + 1 == trainer.max_epochs:
@@ -108,13 +112,20 @@ def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, de
         devices=1,
         precision=recipe.precision,
         max_epochs=recipe.epochs,
-        callbacks=[Checkpoints(checkpoint), report],
+        callbacks=[Checkpoints(checkpoint, sampler), report],
         plugins=AtomicCheckpoints(),
         barebones=True,
     )
     # On a CPU every core is busy with the network. Beside CUDA they are free to make windows.
     workers = min((os.cpu_count() or 1) - 1, 8) if device == "cuda" else 0
-    loader = DataLoader(windows, batch, sampler=sampler, num_workers=workers, persistent_workers=workers > 0)
+    loader = DataLoader(
+        windows,
+        batch,
+        sampler=sampler,
+        num_workers=workers,
+        persistent_workers=workers > 0,
+        generator=torch.Generator(),
+    )
     if checkpoint.exists():
         log.info("Resuming the interrupted run")
     on_interrupt = signal.getsignal(signal.SIGINT)
