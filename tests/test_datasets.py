@@ -117,6 +117,28 @@ def test_a_long_recording_is_cut_into_its_takes_and_pauses(tmp_path, label):
         np.testing.assert_array_equal(kept.features["radar"].frames, fresh.features["radar"].frames)
 
 
+def test_a_pose_held_again_and_again_is_not_trained_as_idle(tmp_path):
+    heights = np.concatenate(
+        [np.tile(np.interp(np.arange(60), [0, 18, 24, 52, 58], [0, 0, 40, 40, 0]), 4), np.zeros(20)]
+    )
+    (tmp_path / "thumb").mkdir()
+    np.save(
+        tmp_path / "thumb/long.npy", np.uint8(200 * (np.arange(48)[:, None] < heights[:, None, None]) * np.ones(64))
+    )
+    takes = datasets.load(tmp_path, Hints(rate=10))
+    read = list(examples.read(takes, frontends.fit([[open_source(takes[0].path, Hints(rate=10))]])))
+    assert [e.features["ir"].frames[-1].mean() > 100 for e in read] == [e.label == "thumb" for e in read]
+    assert [e.label for e in read] == ["thumb"] * 4 + ["idle"] * 5
+
+
+def test_times_in_milliseconds_are_refused_and_a_repeated_row_counts_once(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, (3000, 2)), 1000)
+    (tmp_path / "manifest.csv").write_text("path,label,start,end\n" + "a.wav,tap,0,2300\n" * 2)
+    (take,) = datasets.load(tmp_path)
+    with pytest.raises(DatasetError, match=r"past the end.*in seconds"):
+        list(examples.read([take], frontends.fit([[open_source(take.path, Hints())]])))
+
+
 def example(label, name, person=None, start=0.0, end=np.inf, digest=None, split=None):
     take = Take(Path(label, name), label, (Clip(Path(label, name), start, end),), person, split)
     return Example(take, {}, (Fingerprint(digest or f"{label}/{name}", start, end),))

@@ -60,16 +60,42 @@ def test_idle_gives_no_event_though_none_was_recorded(bundled):
     assert bundled.stream().push(np.zeros((9000, 2), complex)) == []
 
 
-def test_a_gap_never_becomes_an_event_and_later_times_stay_true(bundled):
+@pytest.mark.parametrize("where", np.linspace(0.05, 0.95, 10))
+@pytest.mark.parametrize("lost", [0, 100])
+def test_a_gap_never_becomes_an_event_and_later_times_stay_true(bundled, where, lost):
     samples, (first, second) = script(["double-push-pull"], 5)
-    middle, stream = round(1000 * (first.start + first.end)), bundled.stream()
-    events = stream.push(samples[: middle - 40]) + stream.push(samples[middle:], time=100 + middle / 2000)
-    assert score([Watched([second._replace(start=second.start + 100, end=second.end + 100)], events, 1)]).f1 == 1
+    middle, stream = round(2000 * np.interp(where, [0, 1], first[1:])), bundled.stream()
+    events = stream.push(samples[: middle - 100]) + stream.push(samples[middle:], time=lost + middle / 2000)
+    assert score([Watched([second._replace(start=second.start + lost, end=second.end + lost)], events, 1)]).f1 == 1
     assert stream.gaps == 1
 
 
+def test_a_callers_jittery_and_drifting_clock_is_no_gap(bundled, recording):
+    chunks, stream = np.split(recording[1][:40_000], 400), bundled.stream()
+    times = 1.01 * 0.05 * np.arange(400) + np.random.default_rng(0).uniform(0, 0.005, 400)
+    events = [event for chunk, time in zip(chunks, times, strict=True) for event in stream.push(chunk, time=time)]
+    assert (
+        [event.label for event in events]
+        == [event.label for event in bundled.stream().push(recording[1][:40_000])]
+        != []
+    )
+
+
+def test_unlisted_gestures_are_timed_by_their_motion(bundled, tmp_path):
+    samples, gestures = script(["single-round"], 11)
+    (tmp_path / "single-round").mkdir()
+    soundfile.write(path := tmp_path / "single-round/long.wav", samples.view(np.float32), 2000)
+    delay = score([Watched(gestures, list(bundled.watch(path)), 1)]).median_delay
+    assert gestkit.evaluate_events(bundled, tmp_path).median_delay == pytest.approx(delay, abs=0.12)
+
+
 def test_bad_chunks_are_refused(bundled):
-    for chunk, cause in [(np.full((9, 2), np.nan, complex), "non-finite"), (np.ones(9, complex), "from 1 antenna")]:
+    for chunk, cause in [
+        (np.full((9, 2), np.nan, complex), "non-finite"),
+        (np.ones(9, complex), "from 1 antenna"),
+        (np.arange(200).reshape(-1, 2) + 0j, "a real"),
+        (np.ones((48, 64, 3), "u1"), "video"),
+    ]:
         with pytest.raises(RecordingError, match=cause):
             bundled.stream().push(chunk)
 

@@ -1,5 +1,6 @@
 """The plain data that joins the parts. Times are in seconds from the start of a recording."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+
+from gestkit.errors import RecordingError
 
 T = TypeVar("T")
 
@@ -128,6 +131,10 @@ class Hints:
     """The rate to assume for radar samples when `rate` is not given."""
     pixels: Pixels | None = None
 
+    def __post_init__(self) -> None:
+        if self.rate is not None and not 0 < self.rate < np.inf:
+            raise RecordingError("rate", f"{self.rate:g} is not a rate", "Give samples or frames a second, above zero")
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -169,16 +176,19 @@ class Seen:
     """Fingerprints to look duplicates up in. Stretches are duplicates if they share a quarter of the shorter one."""
 
     def __init__(self, fingerprints: Iterable[Fingerprint]) -> None:
-        self._by_digest: dict[str, list[Fingerprint]] = {}
-        for fingerprint in fingerprints:
-            self._by_digest.setdefault(fingerprint.digest, []).append(fingerprint)
+        spans = defaultdict(list)
+        for digest, *span in fingerprints:
+            spans[digest].append(span)
+        self._spans = {digest: np.transpose(rows) for digest, rows in spans.items()}
 
     def any(self, fingerprints: Iterable[Fingerprint]) -> bool:
-        return any(
-            min(new.end, old.end) - max(new.start, old.start) >= min(new.end - new.start, old.end - old.start) / 4
-            for new in fingerprints
-            for old in self._by_digest.get(new.digest, [])
-        )
+        for digest, start, end in fingerprints:
+            if digest in self._spans:
+                starts, ends = self._spans[digest]
+                shared = np.minimum(ends, end) - np.maximum(starts, start)
+                if (shared >= np.minimum(ends - starts, end - start) / 4).any():
+                    return True
+        return False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Data sets: their takes, the examples that those give, and how they are split."""
 
 import unicodedata
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def load(root: str | Path, hints: Hints = Hints(), *, partial: bool = False) -> 
     if not takes:
         raise DatasetError(root, "holds no takes", "Put recordings in a subfolder for each label, or add manifest.csv")
     labels, people = {IDLE: IDLE}, dict[str, str]()
-    return [
+    takes = [
         replace(
             take,
             label=labels.setdefault(spelling(take.label), take.label),
@@ -28,6 +29,10 @@ def load(root: str | Path, hints: Hints = Hints(), *, partial: bool = False) -> 
         )
         for take in takes
     ]
+    counts = Counter(takes)
+    if repeated := [take.clips[0] for take, count in counts.items() if count > 1]:
+        log.warning(f"Listed more than once, and counted once: {some(repeated)}")
+    return list(counts)
 
 
 def spelling(name: str) -> str:

@@ -13,6 +13,8 @@ MIN_CONTRAST = 6.0
 MARGIN = 0.2
 """Seconds kept on each side of a take, for its faint start and end."""
 MIN_PAUSE = 0.3
+MAX_HOLD = 1.5
+"""Seconds of a held pose that its take keeps."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,25 @@ def cut(recording: Features) -> Cut:
     pauses = np.column_stack([np.insert(ends, 0, times[0]), np.append(starts, times[-1])])
     groups = bursts[usual], pauses[pauses[:, 1] - pauses[:, 0] >= MIN_PAUSE], bursts[~usual]
     return Cut(*([(start, end) for start, end in group.tolist()] for group in groups))
+
+
+def with_holds(found: Cut, video: Features) -> Cut:
+    """If pauses alternate between two looks, the first is rest and the other a held pose, which belongs to its take.
+
+    Each take is then the motion into a hold, and the hold. The motions back to rest are left out.
+    """
+    middles = np.searchsorted(video.times, np.reshape(found.pauses, (-1, 2)).mean(1))
+    if len(middles) < 4:
+        return found
+    looks = video.frames[middles].reshape(len(middles), -1).astype(np.float32)
+    to_next, to_next_but_one = (np.median(np.abs(looks[step:] - looks[:-step]).mean(1)) for step in (1, 2))
+    if to_next < 1.5 * to_next_but_one + 0.5:
+        return found
+    is_held = np.abs(looks - looks[0]).mean(1) > np.abs(looks - looks[1]).mean(1)
+    rests = [pause for pause, held in zip(found.pauses, is_held, strict=True) if not held]
+    steps = zip(pairwise(found.pauses), pairwise(is_held), strict=True)
+    takes = [(rest[1], min(hold[1], hold[0] + MAX_HOLD)) for (rest, hold), held in steps if held == (False, True)]
+    return Cut(takes, rests, [])
 
 
 def pieces(recording: Features, seconds: float) -> list[Span]:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gestkit.datasets.cutting import cut, pieces
+from gestkit.datasets.cutting import cut, pieces, with_holds
+from gestkit.errors import DatasetError
 from gestkit.frontends import FrontEnd, route
 from gestkit.frontends.base import Span
+from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.progress import log, track
 from gestkit.sources import open_source
 from gestkit.types import IDLE, Chunk, Clip, Features, Fingerprint, Source, Take
@@ -94,6 +96,9 @@ def _cut(take: Take, clip: Clip, recording: Features, frontend: FrontEnd) -> lis
         clips = tuple(replace(clip, start=span[0], end=span[1]) for clip in take.clips)
         return replace(take, label=label, clips=clips)
 
+    if 1.5 * recording.times[-1] + 1 < clip.end < np.inf:
+        cause = f"lies past the end of the recording, which lasts {recording.times[-1]:.1f} s"
+        raise DatasetError(clip, cause, "Give start and end in seconds")
     recording = recording.between(clip.start, clip.end)
     if len(recording) < 2 or recording.times[-1] - recording.times[0] <= frontend.longest_take:
         return [(take, False)]
@@ -102,6 +107,8 @@ def _cut(take: Take, clip: Clip, recording: Features, frontend: FrontEnd) -> lis
     if not clip.whole:
         return [(take, False)]
     found = cut(recording)
+    if isinstance(frontend, CameraFrontEnd):
+        found = with_holds(found, recording)
     takes, pauses = (
         [s for s in spans if len(recording.between(*s)) >= frontend.shortest] for spans in (found.takes, found.pauses)
     )

@@ -12,6 +12,7 @@ from gestkit import datasets
 from gestkit.datasets import examples
 from gestkit.evaluation.metrics import edit_distance, poisson_interval
 from gestkit.evaluation.takes import select, warn_of_training_takes
+from gestkit.frontends.base import active
 from gestkit.progress import track
 from gestkit.runtime.model import Model
 from gestkit.sources import open_source
@@ -98,17 +99,19 @@ def evaluate_events(
     rate: float | None = None,
     partial: bool = False,
 ) -> EventScores:
-    """Watch each recording in `data` from start to end. Gestures whose times are not listed are found by cutting."""
+    """Watch each recording in `data` from start to end. Gestures with no listed times are timed by their motion."""
     model = model if isinstance(model, Model) else Model(model)
     model.stream()  # Refuses a model that cannot watch, before the work.
     takes, others, _ = select(model, data, split=split, rate=rate, partial=partial)
     trained_on, repeats = model.trained_on, []
+    listed = {clip for take in takes for clip in take.clips if clip.end < np.inf}
     truth: dict[Clip, list[Gesture]] = defaultdict(list)
     for example in examples.read(takes, model.frontends):
         clip, features = example.leader
         gestures = truth[Clip(clip.path, hints=clip.hints)]
         if example.label != IDLE:
-            gestures.append(Gesture(example.label, clip.start, features.times[-1] if clip.end == np.inf else clip.end))
+            start, end = (clip.start, clip.end) if clip in listed else active(features)
+            gestures.append(Gesture(example.label, start, end))
         if not example.pause:
             repeats.append(trained_on.any(example.fingerprints))
     warn_of_training_takes(repeats)

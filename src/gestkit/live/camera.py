@@ -16,7 +16,7 @@ from gestkit.live.spec import Spec
 from gestkit.sources import natural
 from gestkit.sources.opencv import cv2
 from gestkit.sources.pixels import describe
-from gestkit.types import Chunk, Hints, Radar, Settings, Source, Video
+from gestkit.types import Chunk, Hints, Radar, Settings, Source
 
 TIMEOUT_MILLISECONDS = 5000
 SETTLE_SECONDS = 0.25
@@ -118,4 +118,4 @@ def _link(spec: Spec, hints: Hints, grab: Callable[[], tuple[np.ndarray, float]]
             raise DeviceError(spec, "has changed its frame size", "Start again")
         yield clock.stamp(picture.convert(str(spec), frame), seconds)
 
-    return Link(Video(rate, picture.width, picture.height, picture.pixels), read)
+    return Link(picture.at(rate), read)

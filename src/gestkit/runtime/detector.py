@@ -36,7 +36,7 @@ class Branch:
     def between(self, start: float, end: float) -> Features:
         """The frames from `start` to `end`, both included."""
         parts = [part for part in self._parts if part.times[-1] >= start and part.times[0] <= end]
-        return Features.join(parts or [self._parts[-1]]).between(start, np.nextafter(end, np.inf))
+        return Features.join(part.between(start, np.nextafter(end, np.inf)) for part in parts or [self._parts[-1]])
 
     def probabilities(self, span: Span, labels: Sequence[str]) -> np.ndarray:
         if not len(take := self.between(*span)):
@@ -58,6 +58,11 @@ class Detector:
         self._segmenter, self._poses = Segmenter(self._settings.gate), Poses(self._settings.poses, repeat)
         self._longest = 1.5 * max(longest for _, longest in self._settings.durations.values()) + 0.5
         self._last: Event | None = None
+        self._whole_from = -np.inf
+
+    def interrupt(self, resumed: float) -> None:
+        """Data was lost before the time `resumed`. A motion that starts soon after may be the rest of another."""
+        self._whole_from = resumed + self._settings.gate.pause + MARGIN
 
     def push(self, features: Sequence[Features]) -> list[Event]:
         """The events that the next frames, from each branch, complete."""
@@ -66,7 +71,7 @@ class Detector:
         for branch, part in zip(self._branches, features, strict=True):
             branch.add(part, oldest)
         motions = dict(self._segmenter.push(leader.times, leader.motion))
-        looks = self._poses.due(leader.times)
+        looks = set(self._poses.due(leader.times))
         events: list[Event | None] = []
         for time in sorted({*motions, *looks}):
             if time in motions:
@@ -76,7 +81,7 @@ class Detector:
         return [event for event in events if event]
 
     def _motion(self, span: Span, now: float) -> list[Event]:
-        if span[1] - span[0] > self._longest:
+        if span[1] - span[0] > self._longest or span[0] < self._whole_from:
             return []
         if event := self._gesture(span, now):
             return [event] if self._accept(event) else []

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from gestkit.card import Card
-from gestkit.errors import ModelError, RecordingError
+from gestkit.errors import ModelError
 from gestkit.frontends import route
+from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser
 from gestkit.sources.pushed import Pushed
-from gestkit.types import Chunk, Event, Hints, Radar, Source
+from gestkit.types import Chunk, Event, Hints, Radar, Source, Spectrogram
 
 MAX_FRAME_GAP = 0.6
 """Seconds without a frame that break a video."""
@@ -38,12 +39,11 @@ class Stream:
             raise ModelError("threshold", f"{threshold:g} is out of range", "Give a confidence from 0 to 1")
         self._recognisers, self._threshold, self._repeat = recognisers, threshold, repeat
         self._frontends = {name: card.branches[name].frontend for name in self._detections}
-        self._pushed = Pushed(
-            hints, "color" if any(f.takes == "colour video" for f in self._frontends.values()) else None
-        )
+        cameras = [frontend for frontend in self._frontends.values() if isinstance(frontend, CameraFrontEnd)]
+        self._pushed = Pushed(hints, in_color=any(camera.origin == "color" for camera in cameras))
         self._next: float | None = None
         self.gaps = 0
-        """How often data was lost. Whatever was under way then is forgotten."""
+        """How often data was lost. A motion that was under way then gives no event."""
         self.time = 0.0
         """Seconds of stream so far."""
 
@@ -62,16 +62,18 @@ class Stream:
 
     def _feed(self, source: Source, names: list[str], chunk: Chunk) -> list[Event]:
         signal = source.signal
-        if not hasattr(signal, "rate"):
-            raise RecordingError(source.name, "has no clock", "Use predict")
+        assert not isinstance(signal, Spectrogram)
         is_radar = isinstance(signal, Radar)
         slack = 0.5 / signal.rate if is_radar else max(MAX_FRAME_GAP, 3 / signal.rate)
-        if self._next is None or abs(chunk.time - self._next) > slack:
-            self.gaps += self._next is not None
-            self._origin = chunk.time if is_radar else 0.0
-            self._pushes = [self._frontends[name].start(signal) for name in names]
+        if self._next is None:
             branches = [Branch(self._recognisers[name], self._detections[name]) for name in names]
             self._detector = Detector(branches, self._threshold, self._repeat)
+        elif abs(chunk.time - self._next) > slack:
+            self.gaps += 1
+            self._detector.interrupt(chunk.time)
+        if self._next is None or abs(chunk.time - self._next) > slack:
+            self._origin = chunk.time if is_radar else 0.0
+            self._pushes = [self._frontends[name].start(signal) for name in names]
         self._next = self.time = chunk.time + len(chunk.data) / signal.rate
         features = [push(chunk) for push in self._pushes]
         if self._origin:  # The radar front end counts from its own first sample.

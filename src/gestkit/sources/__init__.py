@@ -25,8 +25,6 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 def open_source(recording: Path | np.ndarray, hints: Hints) -> Source:
     """One file, folder of frames or array as a source whose chunks are all finite."""
-    if hints.rate is not None and not 0 < hints.rate < np.inf:
-        raise RecordingError("rate", f"{hints.rate:g} is not a rate", "Give samples or frames a second, above zero")
     if isinstance(recording, np.ndarray):
         source = array_source("the array", recording, hints)
     else:

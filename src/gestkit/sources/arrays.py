@@ -19,13 +19,17 @@ CHANNELS = ((), (1,), (3,))
 """What may follow a frame's height and width."""
 
 
+def is_samples(array: np.ndarray) -> bool:
+    return array.ndim == 1 or (array.ndim == 2 and (np.iscomplexobj(array) or array.shape[1] <= MAX_REAL_CHANNELS))
+
+
 def array_source(name: str, array: np.ndarray, hints: Hints) -> Source:
     if array.dtype.kind not in "uifc" or not array.ndim:
         raise RecordingError(name, f"holds {array.dtype} shaped {array.shape}", "Give an array of numbers")
     if not array.size:
         raise RecordingError(name, "holds no samples", "Record it again")
     is_complex = np.iscomplexobj(array)
-    if array.ndim == 1 or (array.ndim == 2 and (is_complex or array.shape[1] <= MAX_REAL_CHANNELS)):
+    if is_samples(array):
         starts = range(0, len(array), BLOCK)
         return radar_source(name, hints.rate or hints.radar_rate, lambda: (array[i : i + BLOCK] for i in starts))
     is_flat = np.atleast_3d(array).shape[2] <= MAX_PLANES

@@ -31,6 +31,9 @@ class Picture:
     white: int | None
     """The value that becomes 255. None for measurements, which keep their values."""
 
+    def at(self, rate: float) -> Video:
+        return Video(rate, self.width, self.height, self.pixels, self.white is None)
+
     def convert(self, name: str, frame: np.ndarray) -> np.ndarray:
         """(height, width[, 1 or 3]) as (height, width, 3) for `color`, and as (height, width) for the rest."""
         frame = np.atleast_3d(frame)
@@ -77,7 +80,7 @@ def video_source(
         for time, frame in frames():
             yield Chunk(time, picture.convert(name, frame)[None])
 
-    return Source(name, Video(rate, picture.width, picture.height, picture.pixels, picture.white is None), chunks)
+    return Source(name, picture.at(rate), chunks)
 
 
 def indexed_source(name: str, frame: Callable[[int], np.ndarray], count: int, hints: Hints) -> Source:

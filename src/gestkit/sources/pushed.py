@@ -5,61 +5,92 @@ from collections.abc import Iterator
 import numpy as np
 
 from gestkit.errors import RecordingError
-from gestkit.sources import open_source
-from gestkit.sources.arrays import MAX_REAL_CHANNELS
-from gestkit.sources.samples import BLOCK, antennas, checked_rate
-from gestkit.types import Chunk, Hints, Pixels, Radar, Signal, Source, Video
+from gestkit.sources.arrays import CHANNELS, is_samples
+from gestkit.sources.pixels import DEFAULT_RATE, Picture, describe, sampled
+from gestkit.sources.samples import BLOCK, MAX_RATE, antennas, checked_rate, is_iq
+from gestkit.types import Chunk, Hints, Radar, Source, Video
 
 NAME = "the chunk"
+JITTER = 0.02
+"""Seconds by which a radar's chunk may be stamped early or late, and still follow the last."""
+ENOUGH_SAMPLES = 32
+"""To tell a real signal in two channels from I/Q."""
 
 
 class Pushed:
-    """`three_channels` is what three channels are taken for, since one dark frame cannot show its colour."""
+    """The first chunk decides what the signal is. With `in_color`, three channels are colour however dark."""
 
-    def __init__(self, hints: Hints, three_channels: Pixels | None) -> None:
-        self._hints, self._three_channels = hints, three_channels
-        self._signal: Signal | None = None
-        self._origin, self._count = 0.0, 0
+    def __init__(self, hints: Hints, in_color: bool) -> None:
+        self._hints, self._in_color = hints, in_color
+        self._form: tuple[np.dtype, tuple[int, ...]] | None = None
+        self._signal: Radar | Video
+        self._picture: Picture | None = None
+        self._origin, self._count, self._lead = 0.0, 0, 0.0
 
     def source(self, array: np.ndarray, time: float | None) -> Source | None:
         """`array` as a source that starts at `time`, or where the last one ended. None if it is empty."""
         if not array.size:
             return None
-        is_table = array.ndim == 1 or (
-            array.ndim == 2 and (np.iscomplexobj(array) or array.shape[1] <= MAX_REAL_CHANNELS)
-        )
-        signal, parts = self._radar(array) if is_table else self._video(array)
-        if self._signal not in (None, signal):
-            raise RecordingError(
-                NAME, f"is {signal}, unlike the chunks before it", "Start a new stream for a new signal"
-            )
+        is_radar = is_samples(array)
+        array = _samples(array) if is_radar else _frames(array)
+        if is_first := self._form is None:
+            self._signal = self._radar(array) if is_radar else self._video(array)
+            self._form = array.dtype, array.shape[1:]
+        elif self._form != (array.dtype, array.shape[1:]):
+            remedy = "Start a new stream for a new signal"
+            raise RecordingError(NAME, "differs in type or shape from the chunks before it", remedy)
         if time is not None:
-            if not np.isfinite(time) or (self._signal and time <= self._origin + (self._count - 1) / signal.rate):
-                raise RecordingError(NAME, f"starts at {time:g} s, before the last one ended", "Give rising times")
-            self._origin, self._count = time, 0
-        self._signal = signal
+            self._move_to(time, is_first)
 
         def chunks() -> Iterator[Chunk]:
-            for data in parts:
+            step = BLOCK if is_radar else 1
+            for start in range(0, len(array), step):
+                data, now = self._convert(array[start : start + step]), self._now
                 self._count += len(data)
-                yield Chunk(self._origin + (self._count - len(data)) / signal.rate, data)
+                yield Chunk(now, data)
 
-        return Source(NAME, signal, chunks)
+        return Source(NAME, self._signal, chunks)
 
-    def _radar(self, array: np.ndarray) -> tuple[Radar, Iterator[np.ndarray]]:
-        if array.dtype.kind not in "uifc" or not np.isfinite(array).all():
-            raise RecordingError(
-                NAME, "holds non-finite values, or no numbers", "Leave it out, and give the next a time="
-            )
-        samples = antennas(NAME, array)
-        rate = checked_rate(NAME, self._hints.rate or self._hints.radar_rate or 1000.0)
-        signal = Radar(rate, samples.shape[1], np.iscomplexobj(samples))
-        return signal, (samples[start : start + BLOCK] for start in range(0, len(samples), BLOCK))
+    @property
+    def _now(self) -> float:
+        return self._origin + self._count / self._signal.rate
 
-    def _video(self, array: np.ndarray) -> tuple[Video, Iterator[np.ndarray]]:
-        frames = array[None] if array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3)) else array
-        pixels = self._three_channels if frames.shape[3:] == (3,) else None
-        source = open_source(frames, Hints(self._hints.rate, pixels=pixels or self._hints.pixels))
-        if not isinstance(source.signal, Video):
-            raise RecordingError(NAME, f"is shaped {array.shape}", "Give samples, frames or one frame")
-        return source.signal, (chunk.data for chunk in source.chunks())
+    def _move_to(self, time: float, is_first: bool) -> None:
+        """Radar keeps the time of its samples through a caller's jitter and drift, and only a jump moves it."""
+        is_radar, late = self._picture is None, time - self._lead - self._now
+        if not np.isfinite(time) or (not is_first and late <= -(JITTER if is_radar else 1 / self._signal.rate)):
+            raise RecordingError(NAME, f"starts at {time:g} s, before the last one ended", "Give rising times")
+        if is_radar and not is_first and late < JITTER:
+            self._lead += late
+        else:
+            self._origin, self._count = time - self._lead, 0
+
+    def _radar(self, samples: np.ndarray) -> Radar:
+        # With no rate the model is not a radar's, and will say so.
+        rate = checked_rate(NAME, self._hints.rate or self._hints.radar_rate or MAX_RATE)
+        return Radar(
+            rate, samples.shape[1], is_iq(samples) if len(samples) >= ENOUGH_SAMPLES else np.iscomplexobj(samples)
+        )
+
+    def _video(self, frames: np.ndarray) -> Video:
+        hint = "color" if self._in_color and frames.shape[3:] == (3,) else self._hints.pixels
+        self._picture = describe(NAME, frames[sampled(len(frames))], hint)
+        return self._picture.at(self._hints.rate or DEFAULT_RATE)
+
+    def _convert(self, data: np.ndarray) -> np.ndarray:
+        if self._picture:
+            return self._picture.convert(NAME, data[0])[None]
+        return data if isinstance(self._signal, Radar) and self._signal.iq else data.real
+
+
+def _samples(array: np.ndarray) -> np.ndarray:
+    if array.dtype.kind not in "uifc" or not np.isfinite(array).all():
+        raise RecordingError(NAME, "holds non-finite values, or no numbers", "Leave it out, and give the next a time=")
+    return antennas(NAME, array)
+
+
+def _frames(array: np.ndarray) -> np.ndarray:
+    frames = array[None] if array.ndim == 2 or array.shape[2:] in CHANNELS else array
+    if array.dtype.kind not in "uif" or frames.ndim < 3 or frames.shape[3:] not in CHANNELS:
+        raise RecordingError(NAME, f"holds {array.dtype} shaped {array.shape}", "Give samples, frames or one frame")
+    return frames

@@ -44,7 +44,7 @@ def radar_source(name: str, rate: float | None, blocks: Callable[[], Iterator[np
     if first.shape[1] > MAX_ANTENNAS:
         cause = f"has {first.shape[1]} antennas, and the limit is {MAX_ANTENNAS}"
         raise RecordingError(name, cause, "Shape the array (samples, antennas)")
-    iq = np.iscomplexobj(first) and not _is_one_channel(first)
+    iq = is_iq(first)
 
     def chunks() -> Iterator[Chunk]:
         position = 0
@@ -56,6 +56,7 @@ def radar_source(name: str, rate: float | None, blocks: Callable[[], Iterator[np
     return Source(name, Radar(rate, first.shape[1], iq), chunks)
 
 
-def _is_one_channel(samples: np.ndarray) -> bool:
-    """Whether Q is blank or a copy of I, as when a real signal is saved as stereo."""
-    return bool((samples != samples[0]).any() and (not samples.imag.any() or (samples.imag == samples.real).all()))
+def is_iq(samples: np.ndarray) -> bool:
+    """Not if Q is blank or a copy of I, as when a real signal is saved as stereo."""
+    is_one_channel = (samples != samples[0]).any() and (not samples.imag.any() or (samples.imag == samples.real).all())
+    return np.iscomplexobj(samples) and not is_one_channel

@@ -78,7 +78,7 @@ class RadarAugmenter(Augmenter):
 
 
 class SpectrogramAugmenter(Augmenter):
-    """Timing, Doppler scale and contrast. A plane whose rows are angles also slides, as far as it does in the data."""
+    """Timing, Doppler scale, contrast and dropouts. Each plane also slides along its rows as it does in the data."""
 
     def __init__(self, frontend: FrontEnd, sample: Iterable[Features]) -> None:
         super().__init__(frontend, sample)
@@ -86,12 +86,17 @@ class SpectrogramAugmenter(Augmenter):
         self.slides = np.minimum(profiles.argmax(1).std(0), profiles.shape[1] / 12)
 
     def __call__(self, take: Features, dice: Dice) -> np.ndarray:
-        planes = []
+        planes, rng = [], dice.rng
         for plane, slide in zip(np.moveaxis(take.frames, -1, 0), self.slides, strict=True):
-            contrast = cv2.pow(np.ascontiguousarray(plane) + 1e-6, dice.factor(1.5))
-            planes.append(_stretch_bins(contrast, dice.factor(1.4), dice.offset(1.5 * slide)))
-        varied = Features(take.times, np.concatenate(planes, axis=-1), take.motion)
-        return self.frontend.window(varied, dice.span(self.frontend.span(take), dice.factor(1.35), 0.15))
+            plane = cv2.pow(np.ascontiguousarray(plane) + 1e-6, dice.factor(1.6)) * dice.factor(1.4)
+            # The first plane is Doppler, which a gesture needs. Angles are lost whenever the echo fades.
+            chance, longest = (0.5, 0.4) if planes else (0.25, 0.14)
+            if rng.random() < chance:
+                plane[rng.integers(len(plane)) :][: round(len(plane) * rng.uniform(0.05, longest))] = 0
+            planes.append(_stretch_bins(np.minimum(plane, 1), dice.factor(1.45), dice.offset(slide)))
+        pace = np.interp(take.times, np.linspace(0, 1, 5), [dice.factor(1.8) for _ in range(5)]).cumsum()
+        varied = Features((pace - pace[0]) / (pace[-1] - pace[0]), np.concatenate(planes, axis=-1), take.motion)
+        return self.frontend.window(varied, dice.span(self.frontend.span(take), dice.factor(1.4), 0.16))
 
 
 class CameraAugmenter(Augmenter):

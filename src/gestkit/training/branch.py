@@ -11,10 +11,9 @@ import torch
 from gestkit import networks
 from gestkit.card import Branch, Validation
 from gestkit.datasets.splits import Division
-from gestkit.errors import DatasetError
 from gestkit.frontends import AnyFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
-from gestkit.progress import log, some, track
+from gestkit.progress import log, track
 from gestkit.runtime.archive import WEIGHTS
 from gestkit.runtime.recogniser import Recogniser, softmax
 from gestkit.training.calibration import calibrate, limit_false_events
@@ -63,9 +62,7 @@ def train_branch(
 ) -> tuple[Branch, dict[str, bytes]]:
     """The branch's card and files. Its checkpoint goes in `folder`, under a name that only the same job would give."""
     name, frontend, recipe = plan.name, plan.frontend, plan.recipe
-    train, validation = ([e for e in part if name in e.features] for part in (division.train, division.validation))
-    if lacking := [label for label in labels if label not in {example.label for example in train}]:
-        raise DatasetError(name, f"no training take of {some(lacking)} has this modality", "Add some, or leave it out")
+    train, validation = division.train, division.validation
     sample = [frontend.window(example.features[name]) for example in spread(train, 48)]
 
     torch.manual_seed(plan.seed)
@@ -93,7 +90,8 @@ def train_branch(
         return _Validated(graphs, recogniser, logits, probabilities, float(right.mean()) if rows else None)
 
     best = exact = validate(export(network, spread(sample, 4)))
-    small = validate(quantise(exact.graphs, sample)) if len(validation) >= MIN_VALIDATION_TO_QUANTISE else None
+    can_check = sum(example.label != IDLE for example in validation) >= MIN_VALIDATION_TO_QUANTISE
+    small = validate(quantise(exact.graphs, sample)) if can_check else None
     if small and small.is_as_good_as(exact):
         best = small
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from gestkit.card import Detection, Gate
 from gestkit.datasets.examples import Example
-from gestkit.errors import DatasetError
 from gestkit.frontends.base import active
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.progress import log
@@ -61,9 +60,6 @@ def limit_false_events(
     for example in validation:
         if example.label == IDLE:
             recordings[example.take.path].append(example.features[name])
-    if not recordings:
-        remedy = "Record more idle, such as a few minutes of ordinary life in front of the sensor"
-        raise DatasetError("--false-per-hour", "no idle takes were held out to measure it on", remedy)
     confidences, hours = [], 0.0
     for parts in recordings.values():
         whole = Features.join(sorted(parts, key=lambda part: part.times[0]))
@@ -103,11 +99,12 @@ def _gate(takes: Sequence[Features], is_camera: bool) -> Gate:
 
 def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """The temperature that makes the held-out labels most likely, and a threshold that few right answers miss."""
-    if not len(truth):
+    is_gesture = truth < logits.shape[1] - 1
+    if not is_gesture.any():
         return 0.8, 0.7
     likelihoods = [np.log(softmax(logits / t)[np.arange(len(truth)), truth] + 1e-6).mean() for t in TEMPERATURES]
     temperature = float(TEMPERATURES[np.argmax(likelihoods)])
-    confidences = softmax(logits / temperature).max(1)[logits.argmax(1) == truth]
+    confidences = softmax(logits / temperature).max(1)[is_gesture & (logits.argmax(1) == truth)]
     usual = np.quantile(confidences, 0.02) if len(confidences) else 0
     return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.9)), 3)
 

@@ -1,6 +1,5 @@
 """A data set to a model file."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from gestkit import datasets, frontends
 from gestkit.card import Card
 from gestkit.datasets import examples, splits
 from gestkit.datasets.examples import Example
+from gestkit.datasets.splits import Division
 from gestkit.datasets.store import store
 from gestkit.errors import DatasetError, ModelError
 from gestkit.progress import log, some
@@ -64,17 +64,16 @@ def train(
         labels = _labels(data, [example.take for example in stored if not example.pause])
         division = splits.divide(stored, validation, seed)
         log.info(f"{len(division.train)} takes to train on, {len(division.validation)} held out: {division.held_out}")
+        own = {name: _having(name, division, labels, false_per_hour) for name in fronts}
         branches, parts = {}, {}
         for name, frontend in fronts.items():
-            own = [example for example in division.train if name in example.features]
-            if len(own) < len(division.train):
-                log.warning(f"{len(division.train) - len(own)} training takes have no recording for {name}")
             with quiet():
-                plan = planner.plan(name, frontend, own)
-                branches[name], parts[name] = train_branch(plan, division, labels, folder, device, false_per_hour)
+                plan = planner.plan(name, frontend, own[name].train)
+                branches[name], parts[name] = train_branch(plan, own[name], labels, folder, device, false_per_hour)
         marks = (mark for example in division.train for mark in example.fingerprints)
         archive.write(out, Card(labels=labels, branches=branches), parts, marks)
-        shutil.rmtree(folder)
+        for checkpoint in folder.glob("*.ckpt"):
+            checkpoint.unlink()
     finally:
         (folder / "features").unlink(missing_ok=True)
         if folder.exists() and not any(folder.iterdir()):
@@ -98,6 +97,24 @@ def _labels(data: str | Path, takes: Sequence[Take]) -> list[str]:
         cause = f"has only one class to train on, {labels[0]}" if labels else "has only test takes"
         raise DatasetError(data, cause, "Give at least two labels, one of which may be idle")
     return labels
+
+
+def _having(modality: str, division: Division, labels: list[str], false_per_hour: float | None) -> Division:
+    """The examples that have `modality`, which must be enough to train its branch."""
+    train, held = ([e for e in part if modality in e.features] for part in (division.train, division.validation))
+    if lacking := sorted(set(labels) - {example.label for example in train}):
+        raise DatasetError(
+            modality, f"no training take of {some(lacking)} has it", "Add some, or leave the modality out"
+        )
+    if len(train) < len(division.train):
+        log.warning(f"{len(division.train) - len(train)} training takes have no recording for {modality}")
+    unchecked = sorted(set(labels) - {example.label for example in held})
+    if IDLE in unchecked and false_per_hour is not None:
+        remedy = "Record idle with every person, or mark some as validation in the manifest"
+        raise DatasetError("--false-per-hour", "no idle takes are held out to measure it on", remedy)
+    if held and unchecked:
+        log.warning(f"Not validated, as none of their takes are held out: {some(unchecked)}")
+    return Division(train, held, division.held_out)
 
 
 def _without_tests(stored: list[Example], tests: Sequence[Take]) -> list[Example]:
