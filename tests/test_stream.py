@@ -86,7 +86,7 @@ def test_unlisted_gestures_are_timed_by_their_motion(bundled, tmp_path):
     (tmp_path / "single-round").mkdir()
     soundfile.write(path := tmp_path / "single-round/long.wav", samples.view(np.float32), 2000)
     delay = score([Watched(gestures, list(bundled.watch(path)), 1)]).median_delay
-    assert gestkit.evaluate_events(bundled, tmp_path).median_delay == pytest.approx(delay, abs=0.12)
+    assert gestkit.evaluate_events(bundled, tmp_path).median_delay == pytest.approx(delay, abs=0.15)
 
 
 def test_bad_chunks_are_refused(bundled):

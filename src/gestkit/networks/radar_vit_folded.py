@@ -35,8 +35,8 @@ class PackedStage(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         """(1, rows, columns, channels) to the same form."""
         _, rows, columns, _ = maps.shape
-        packed = maps.reshape(1, rows, columns // self.pack, -1).permute(0, 3, 1, 2)
-        maps = functional.conv2d(packed, self.weight, self.bias, self.stride, self.padding).relu()
+        packed = maps.reshape(1, rows, columns // self.pack, -1) if self.pack > 1 else maps
+        maps = functional.conv2d(packed.permute(0, 3, 1, 2), self.weight, self.bias, self.stride, self.padding).relu()
         if self.pack == 1:
             return functional.max_pool2d(maps, 2, ceil_mode=True).permute(0, 2, 3, 1)
         pools = maps.permute(0, 2, 3, 1).reshape(1, -1, 4, len(self.bias) // 4).permute(0, 3, 1, 2)
@@ -54,11 +54,11 @@ class TokenMlp(nn.Module):
             self.mlp.append(_linear(layer.weight[..., 0, 0].T, layer.bias) if is_conv else layer)  # type: ignore[index, arg-type]
         constant = decoder(torch.zeros(1, patches.project.in_channels, 1, 1))
         constant[..., 0, 0] = 0
-        self.mlp.append(_linear(patches.project.weight[..., 0, 0], patches.project(constant).flatten()))
-        self.positions = patches.positions
+        self.project = nn.Parameter(patches.project.weight[..., 0, 0].T.contiguous())
+        self.positions = nn.Parameter(patches.positions + patches.project(constant).flatten())
 
     def forward(self, maps: Tensor) -> Tensor:
-        return self.mlp(maps.flatten(0, 2)) + self.positions
+        return torch.addmm(self.positions, self.mlp(maps.flatten(0, 2)), self.project)
 
 
 class MergedLayer(nn.Module):
@@ -87,7 +87,7 @@ class Folded(nn.Module):
     def __init__(self, head: Head, shape: tuple[int, ...]) -> None:
         super().__init__()
         rows, columns, _ = shape
-        self.layers, self.mlp = nn.Sequential(), head.mlp
+        self.layers, self.mlp = nn.Sequential(), head.mlp[1:]
         for stage in head.encoder:
             assert isinstance(stage, PooledConv)
             pack = max(LANES // stage.conv.out_channels, 1)
@@ -98,7 +98,7 @@ class Folded(nn.Module):
         self.layers.extend([TokenMlp(head.decoder, patches), *map(MergedLayer, layers), norm])  # type: ignore[arg-type]
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.mlp(self.layers(images)[None])
+        return self.mlp(self.layers(images).view(1, -1))
 
 
 @torch.no_grad()

@@ -13,6 +13,7 @@ class Graph:
     def __init__(self, model: bytes, threads: int | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or (0 if len(model) > LARGE else 1)
+        options.enable_mem_reuse = len(model) > LARGE  # Tracking buffers costs a small graph more than it saves.
         # Idle threads would otherwise spin between calls, which costs most of a core while watching.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 4

@@ -15,7 +15,7 @@ FLOOR_MEMORY = 6.0
 DROP = 30.0
 """Whatever is this many dB under a motion's peak is quiet, even above the floor."""
 ROUNDING = 1e-6
-"""Seconds. A pause of a whole number of frames must end on the same one however long the stream has run."""
+"""Seconds. A span of a whole number of frames must end on the same one however long the stream has run."""
 
 
 def levels(motion: np.ndarray, least: float | None = None) -> np.ndarray:
@@ -27,7 +27,7 @@ class Segmenter:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._quietest: deque[tuple[float, float]] = deque()
-        self._time, self._level = -math.inf, 0.0
+        self._time, self._clock, self._level = -math.inf, 0.0, 0.0
         self._start: float | None = None
         self._end = self._peak = 0.0
 
@@ -37,11 +37,13 @@ class Segmenter:
         lowest = None if gate.least is None else gate.least - gate.rise
         for time, raw in zip(times.tolist(), levels(motion, lowest).tolist(), strict=True):
             level = self._level = raw + (self._level - raw) * math.exp((self._time - time) / SMOOTHING)
+            # A long gap does not age the floor, which is the best guess for what follows it.
+            clock = self._clock = self._clock + min(time - self._time, 1.0)
             self._time = time
             while quietest and quietest[-1][1] >= level:
                 quietest.pop()
-            quietest.append((time, level))
-            while quietest[0][0] < time - FLOOR_MEMORY:
+            quietest.append((clock, level))
+            while quietest[0][0] < clock - FLOOR_MEMORY + ROUNDING:
                 quietest.popleft()
 
             if level > quietest[0][1] + gate.rise and (self._start is None or level > self._peak - DROP):

@@ -18,6 +18,8 @@ from gestkit.types import IDLE, Features, spread
 
 TEMPERATURES = np.geomspace(0.6, 4, 25)
 """A validation set with no errors would call for a temperature of zero, so the range stops short of that."""
+NEW_DAY = 1.2
+"""How far a right answer's logit may fall short of the held-out ones, on another day or for another person."""
 DURATION_SLACK = 1.6
 MIN_HOLD = 0.5
 """Seconds for which a pose's takes must keep still."""
@@ -104,9 +106,10 @@ def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
         return 0.8, 0.7
     likelihoods = [np.log(softmax(logits / t)[np.arange(len(truth)), truth] + 1e-6).mean() for t in TEMPERATURES]
     temperature = float(TEMPERATURES[np.argmax(likelihoods)])
-    confidences = softmax(logits / temperature).max(1)[is_gesture & (logits.argmax(1) == truth)]
-    usual = np.quantile(confidences, 0.02) if len(confidences) else 0
-    return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.9)), 3)
+    right = logits[is_gesture & (logits.argmax(1) == truth)]
+    doubted = softmax((right - NEW_DAY * (right == right.max(1, keepdims=True))) / temperature)
+    usual = np.quantile(doubted[np.arange(len(right)), right.argmax(1)], 0.03) if len(right) else 0
+    return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.98)), 3)
 
 
 def _answers(recogniser: Recogniser, takes: Sequence[Features]) -> Counter[str]:

@@ -18,7 +18,8 @@ Draw = Callable[[], Features]
 def outlier(frontend: FrontEnd, draw: Draw, rng: np.random.Generator) -> Features:
     """Some come out like a real gesture by chance. They are too few and too varied to outvote its takes."""
     if isinstance(frontend, RadarFrontEnd):
-        frames = (_collage, _collage, _loop, _fragment, _traces, _traces)[rng.integers(6)](frontend, draw, rng)
+        kinds = _bend, _bend, _bend, _collage, _collage, _loop, _fragment, _traces, _traces
+        frames = kinds[rng.integers(len(kinds))](frontend, draw, rng)
         motion = (10 ** ((frames[..., 0] - frames[..., 0].max()) / 10)) @ frontend.moving
         return Features(np.arange(len(frames)) * frontend.hop, frames, motion)
     assert isinstance(frontend, CameraFrontEnd)
@@ -51,6 +52,19 @@ def _collage(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> n
         piece = _piece(_motion(frontend, draw()), rng.uniform(0.15, 0.55), rng)[:: rng.choice([-1, 1])]
         pieces.append(np.roll(piece[:, ::-1], 1, axis=1) if rng.random() < 0.5 else piece)
     return _faster(np.concatenate(pieces), 1.5 ** rng.uniform(-1, 1))
+
+
+def _bend(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
+    """A real hand's echo on another course: its speed scaled, and in places turned round, by a wandering factor."""
+    frames = _faster(_piece(_motion(frontend, draw()), rng.uniform(0.5, 1.3), rng), 1.6 ** rng.uniform(-1, 1))
+    knots = rng.uniform(0.15, 1.2, rng.integers(3, 8)) * rng.uniform(0.3, 1)
+    knots[rng.permutation(len(knots))[: rng.integers(len(knots) // 2, len(knots))]] *= -1
+    factor = np.interp(np.linspace(0, len(knots) - 1, len(frames)), np.arange(len(knots)), knots)[:, None]
+    middle = frontend.bins // 2
+    bins = np.rint((np.arange(frontend.bins) - middle) / np.copysign(np.maximum(np.abs(factor), 0.1), factor)) + middle
+    # What would come from beyond the band is noise, as its outermost bins mostly are.
+    bins = np.where((bins >= 0) & (bins < frontend.bins), bins, rng.integers(-4, 4, bins.shape)).astype(int)
+    return frames[np.arange(len(frames))[:, None], bins]
 
 
 def _loop(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
