@@ -2,6 +2,7 @@
 
 import argparse
 import resource
+import sys
 import time
 from collections import Counter
 from itertools import takewhile
@@ -9,21 +10,38 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
 from common import command
 
 import gestkit
 from gestkit.evaluation.events import Gesture, Watched, score
-from gestkit.simulator import RADAR_RATE, Person, scenes
+from gestkit.simulator import GESTURES, RADAR_RATE, Person, scenes
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--model", type=Path, help="by default, one is trained on gestkit simulate's output, with no idle")
+parser.add_argument("--model", type=Path, help="by default, one is trained on gestkit simulate's output")
+parser.add_argument("--train-idle", type=int, default=0, help="minutes of idle from each training person to train on")
 parser.add_argument("--idle-hours", type=int, default=10, help="an unseen person each hour")
-parser.add_argument("--long-hours", type=float, default=24)
+parser.add_argument("--long-hours", type=float, default=24, help="0 leaves out the timed parts")
 parser.add_argument("--first-person", type=int, default=200)
 arguments = parser.parse_args()
+
+
+def idle(person: int, minutes: float) -> np.ndarray:
+    script = scenes(Person.draw(0, person), np.random.default_rng(person), [])
+    return np.concatenate([scene.samples for scene in takewhile(lambda scene: scene.time < 60 * minutes, script)])
+
+
 with TemporaryDirectory() as folder:
-    if not arguments.model:  # In a process of its own, so that its peak memory hides no growth here.
-        command("train", gestkit.simulate(Path(folder, "data")), "-o", Path(folder, "model.gest"))
+    if not arguments.model:
+        data = gestkit.simulate(Path(folder, "data"), people=6)
+        for person in range(6 if arguments.train_idle else 0):
+            soundfile.write(
+                data / f"idle-{person}.wav", idle(person, arguments.train_idle).view(np.float32), RADAR_RATE
+            )
+            with (data / "manifest.csv").open("a") as manifest:
+                manifest.write(f"idle-{person}.wav,idle,simulated-{person + 1:02}\n")
+        # In a process of its own, so that its peak memory hides no growth here.
+        command("train", data, "-o", Path(folder, "model.gest"))
     model = gestkit.load(arguments.model or Path(folder, "model.gest"))
 
 
@@ -41,11 +59,13 @@ def watch(people: int, seconds: float, gestures: list[str]) -> None:
     print(f"simulated {'gestures' if gestures else 'idle'}: {score(watched)}, during {dict(causes)}", flush=True)
 
 
-watch(10, 120, model.labels)
+watch(10, 120, list(GESTURES))
 watch(arguments.idle_hours, 3600, [])
+if not arguments.long_hours:
+    sys.exit()
 
 # A minute of gestures, on a loop.
-parts = takewhile(lambda scene: scene.time < 60, scenes(Person.draw(0, 300), np.random.default_rng(0), model.labels))
+parts = takewhile(lambda scene: scene.time < 60, scenes(Person.draw(0, 300), np.random.default_rng(0)))
 minute = np.concatenate([scene.samples for scene in parts])[: 60 * RADAR_RATE]
 stream, start = model.stream(rate=RADAR_RATE), time.process_time()
 for chunk in np.split(minute, 60 * 25)[: 20 * 25]:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 
 import gestkit
 from gestkit import frontends, networks
+from gestkit.datasets.examples import Example
 from gestkit.errors import DatasetError, GestkitError, ModelError, RecordingError
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.sources import open_source
@@ -19,7 +21,8 @@ from gestkit.training import export, recipes
 from gestkit.training.augment import AUGMENTERS, Dice
 from gestkit.training.branch import _Validated
 from gestkit.training.machine import quiet
-from gestkit.types import Hints
+from gestkit.training.windows import Windows
+from gestkit.types import Features, Hints, Take
 
 TINY = {"mlp": [16], "depth": 1, "frames": 32, "bins": 16, "batch": 4}
 
@@ -115,6 +118,20 @@ def test_augmentation_never_turns_a_gesture_into_its_opposite():
         take = front.extract(source)
         augmenter = AUGMENTERS[type(front)](front.tuned([take]), [take])
         assert all(is_the_same_gesture(augmenter(take, Dice(np.random.default_rng(seed), 1))) for seed in range(40))
+
+
+def test_hours_of_idle_do_not_lengthen_an_epoch_and_the_liveliest_is_drawn_most():
+    front = CameraFrontEnd(modality="ir", origin="ir", measured=False, source_width=16, size=(16, 16), frames=2)
+
+    def example(label, level):
+        features = Features(np.arange(3.0), np.full((3, 16, 16, 1), level, np.uint8), np.full(3, level))
+        return Example(Take(Path(label), label, ()), {"ir": features}, ())
+
+    examples = [example(label, 0) for label in "ab" * 10] + [example("idle", level % 250) for level in range(2000)]
+    windows = Windows(examples, "ir", front, ["a", "b", "idle"], recipes.RADAR_PAPER, 0)
+    drawn = [windows[epoch, index] for epoch in range(10) for index in range(len(windows))]
+    assert np.bincount([label for _, label in drawn]).tolist() == [100, 100, 200]
+    assert np.median([window.max() for window, label in drawn if label == 2]) > 190
 
 
 def test_one_class_is_refused(images, tmp_path):

@@ -14,6 +14,7 @@ from gestkit.frontends import AnyFrontEnd
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.training import recipes
 from gestkit.training.branch import Plan
+from gestkit.training.windows import epoch_size
 from gestkit.types import IDLE, Settings, spread
 
 S = TypeVar("S", bound=Settings)
@@ -60,7 +61,7 @@ class Planner:
     def plan(self, name: str, frontend: AnyFrontEnd, examples: Sequence[Example]) -> Plan:
         gestures = spread([example for example in examples if example.label != IDLE], 400)
         frontend = self._changed(frontend.tuned(example.features[name] for example in gestures))
-        options, recipe = self._settings(frontend, max(len(examples), 1))
+        options, recipe = self._settings(frontend, epoch_size(examples))
         return Plan(name, frontend, self._network(frontend), options, recipe, self.seed, self.weights)
 
     @staticmethod

@@ -13,6 +13,12 @@ from gestkit.training.recipes import Recipe
 from gestkit.types import IDLE, Features, spread
 
 
+def epoch_size(examples: Sequence[Example]) -> int:
+    """How many examples an epoch has. Hours of idle would swamp the gestures, so each epoch draws afresh from them."""
+    gestures = [example.label for example in examples if example.label != IDLE]
+    return min(len(examples), len(gestures) + max(len(gestures) // 2, 2 * len(gestures) // len(set(gestures))))
+
+
 class Windows(Dataset):
     """One branch's windows: the examples, then made-up outliers that count as idle.
 
@@ -33,10 +39,16 @@ class Windows(Dataset):
         self.gestures = [example for example in examples if example.label != IDLE]
         self.outliers = int(np.ceil(recipe.outliers * len(self.gestures)))
         self.rejects = bool(self.outliers) or len(self.gestures) < len(examples)
+        self.idle: list[Example] = []
+        if (size := epoch_size(examples)) < len(examples):
+            idle = (example for example in examples if example.label == IDLE)
+            self.idle = sorted(idle, key=lambda example: example.features[branch].motion.max())
+            self.examples = self.gestures
+        self.size = size
         self.augmenter = AUGMENTERS[type(frontend)](frontend, (e.features[branch] for e in spread(examples, 200)))
 
     def __len__(self) -> int:
-        return len(self.examples) + self.outliers
+        return self.size + self.outliers
 
     def __getitem__(self, key: tuple[int, int]) -> tuple[np.ndarray, int]:
         """The window for (epoch, index), and its class. If idle is not among the classes, it comes after them."""
@@ -47,6 +59,8 @@ class Windows(Dataset):
 
         if index < len(self.examples):
             take, label = self.examples[index].features[self.branch], self.examples[index].label
+        elif index < self.size:  # Mostly the liveliest, since calm teaches little.
+            take, label = self.idle[int(rng.power(4) * (len(self.idle) - 1) + 0.5)].features[self.branch], IDLE
         else:
             take, label = outlier(self.frontend, draw, rng), IDLE
         dice = Dice(rng, recipe.augmentation, beyond_paper=recipe.name != "paper")
