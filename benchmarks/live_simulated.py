@@ -35,9 +35,8 @@ with TemporaryDirectory() as folder:
     if not arguments.model:
         data = gestkit.simulate(Path(folder, "data"), people=6)
         for person in range(6 if arguments.train_idle else 0):
-            soundfile.write(
-                data / f"idle-{person}.wav", idle(person, arguments.train_idle).view(np.float32), RADAR_RATE
-            )
+            samples = idle(person, arguments.train_idle).view(np.float32)
+            soundfile.write(data / f"idle-{person}.wav", samples, RADAR_RATE)
             with (data / "manifest.csv").open("a") as manifest:
                 manifest.write(f"idle-{person}.wav,idle,simulated-{person + 1:02}\n")
         # In a process of its own, so that its peak memory hides no growth here.

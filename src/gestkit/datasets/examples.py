@@ -12,7 +12,7 @@ from gestkit.errors import DatasetError
 from gestkit.frontends import FrontEnd, route
 from gestkit.frontends.base import Span
 from gestkit.frontends.camera import CameraFrontEnd
-from gestkit.progress import log, track
+from gestkit.progress import log, some, track
 from gestkit.sources import open_source
 from gestkit.types import IDLE, Chunk, Clip, Features, Fingerprint, Source, Take
 
@@ -41,13 +41,21 @@ class Example:
         return self.take.label
 
 
-def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd]) -> Iterator[Example]:
-    """The examples of every take, with features for each of `frontends` that it has a recording for."""
+def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd], *, partial: bool = False) -> Iterator[Example]:
+    """The examples of every take, with features for each of `frontends` that it has a recording for.
+
+    With `partial`, a take that has only other named streams is left out, where it would otherwise be refused.
+    """
+    lacking = []
     sharing = defaultdict(list)
     for take in takes:
         sharing[tuple((clip.path, clip.hints) for clip in take.clips)].append(take)
     for recordings, group in track(list(sharing.items()), "Reading takes"):
         sources = [open_source(*recording) for recording in recordings]
+        is_usable = any(frontend.accepts(source.signal) for source in sources for frontend in frontends.values())
+        if partial and not is_usable and all(hints.pixels for _, hints in recordings):
+            lacking += [take.path for take in group]
+            continue
         features, digests, clip_of = {}, {}, {}
         for name, index in route(sources, frontends).items():
             source, digest = _hashing(sources[index])
@@ -63,6 +71,10 @@ def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd]) -> Iterator[E
                     frontends[name].check_length(str(clip), len(spans[name]))
                 prints = (Fingerprint(digest, take.clips[i].start, take.clips[i].end) for i, digest in digests.items())
                 yield Example(take, spans, tuple(prints), pause, clip_of[leader])
+    if len(lacking) == len(takes):
+        raise DatasetError(lacking[0], f"no take has a recording for {' or '.join(frontends)}", "Add those recordings")
+    if lacking:
+        log.warning(f"Left out, as they have no recording for {' or '.join(frontends)}: {some(lacking)}")
 
 
 def fingerprints(takes: Sequence[Take]) -> Iterator[Fingerprint]:

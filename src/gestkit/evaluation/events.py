@@ -106,7 +106,7 @@ def evaluate_events(
     trained_on, repeats = model.trained_on, []
     listed = {clip for take in takes for clip in take.clips if clip.end < np.inf}
     truth: dict[Clip, list[Gesture]] = defaultdict(list)
-    for example in examples.read(takes, model.frontends):
+    for example in examples.read(takes, model.frontends, partial=partial):
         clip, features = example.leader
         gestures = truth[Clip(clip.path, hints=clip.hints)]
         if example.label != IDLE:

@@ -55,7 +55,7 @@ def evaluate(
     model = model if isinstance(model, Model) else Model(model)
     takes, _, labels = select(model, data, split=split, rate=rate, partial=partial)
     trained_on, answers, probabilities = model.trained_on, [], []
-    for example in examples.read(takes, model.frontends):
+    for example in examples.read(takes, model.frontends, partial=partial):
         if example.pause:
             continue
         probabilities.append(model.probabilities(example.features, labels))

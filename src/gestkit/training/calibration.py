@@ -1,7 +1,7 @@
 """A branch's settings for live use, from its takes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,27 +30,30 @@ def calibrate(
 ) -> Detection:
     """`logits` are those of `validation`, for the gestures in the order of the classes and then for idle."""
     gestures = [label for label in recogniser.classes if label != IDLE]
-    takes = {
-        label: [e.features[name] for e in spread([e for e in train if e.label == label], 40)] for label in gestures
-    }
+    groups = {label: [example for example in train if example.label == label] for label in gestures}
+
+    def takes(label: str, count: int) -> Iterator[Features]:
+        """One at a time, as large video takes would not fit in memory together."""
+        return (example.features[name] for example in spread(groups[label], count))
+
+    motions = {label: [replace(take, frames=take.motion) for take in takes(label, 40)] for label in gestures}
     is_camera = isinstance(recogniser.frontend, CameraFrontEnd)
-    gate = _gate([take for group in takes.values() for take in group], is_camera)
+    gate = _gate([take for group in motions.values() for take in group], is_camera)
 
     durations = {}
-    for label, group in takes.items():
+    for label, group in motions.items():
         shortest, longest = np.quantile([end - start for start, end in map(active, group)], [0.03, 0.97])
         durations[label] = round(shortest / DURATION_SLACK, 2), round(longest * DURATION_SLACK + 0.05, 2)
 
     truth = np.array([[*gestures, IDLE].index(example.label) for example in validation], int)
     temperature, threshold = _confidence(logits, truth)
-    few = {label: spread(group, 8) for label, group in takes.items()}
     return Detection(
         gate=gate,
         durations=durations,
         temperature=temperature,
         threshold=threshold,
-        poses=_poses(recogniser, few, gate) if is_camera else [],
-        returns=_returns(recogniser, few),
+        poses=_poses(recogniser, {label: takes(label, 8) for label in gestures}, gate) if is_camera else [],
+        returns=_returns(recogniser, {label: takes(label, 8) for label in gestures}),
     )
 
 
@@ -112,38 +115,39 @@ def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.98)), 3)
 
 
-def _answers(recogniser: Recogniser, takes: Sequence[Features]) -> Counter[str]:
+def _answers(recogniser: Recogniser, takes: Iterable[Features | None]) -> Counter[str]:
+    """How often each label is the answer. None counts as idle."""
     labels = list(dict.fromkeys([*recogniser.classes, IDLE]))
-    return Counter(labels[recogniser.logits(take, labels).argmax()] for take in takes)
+    return Counter(labels[recogniser.logits(take, labels).argmax()] if take else IDLE for take in takes)
 
 
-def _returns(recogniser: Recogniser, takes: dict[str, Sequence[Features]]) -> dict[str, str]:
+def _returns(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]]) -> dict[str, str]:
     """The gestures that are mostly taken for one other gesture when they run backwards."""
     returns = {}
     for label, group in takes.items():
-        backwards = [replace(t, frames=recogniser.frontend.reverse(t.frames), motion=t.motion[::-1]) for t in group]
-        answer, count = _answers(recogniser, backwards).most_common(1)[0]
-        if answer not in (label, IDLE) and 2 * count >= len(group):
+        backwards = (replace(t, frames=recogniser.frontend.reverse(t.frames), motion=t.motion[::-1]) for t in group)
+        answers = _answers(recogniser, backwards)
+        answer, count = answers.most_common(1)[0]
+        if answer not in (label, IDLE) and 2 * count >= answers.total():
             returns[label] = answer
     return returns
 
 
-def _poses(recogniser: Recogniser, takes: dict[str, Sequence[Features]], gate: Gate) -> list[str]:
+def _poses(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]], gate: Gate) -> list[str]:
     """The gestures whose takes keep still, and which one still frame tells from all the others."""
-    stills: dict[str, list[Features]] = {label: [] for label in takes}
-    for label, group in takes.items():
-        for take in group:
-            ends = np.searchsorted(take.times, take.times + MIN_HOLD)
-            starts = [i for i in range(len(take) // 4, len(take)) if ends[i] < len(take)]
-            level = levels(take.motion, 0)
-            calm = [level[i : ends[i] + 1].mean() for i in starts]
-            if calm and min(calm) < (gate.least or 0) + DROP / 2:
-                row = (starts[np.argmin(calm)] + ends[starts[np.argmin(calm)]]) // 2
-                stills[label].append(replace(take[np.full(3, row)], times=np.arange(3) / 10))
-    answers = {label: _answers(recogniser, group) for label, group in stills.items()}
-    return [
-        label
-        for label, group in takes.items()
-        if answers[label][label] >= 0.6 * len(group)
-        and sum(answer[label] for other, answer in answers.items() if other != label) <= answers[label][label] / 2
-    ]
+    answers = {label: _answers(recogniser, (_still(take, gate) for take in group)) for label, group in takes.items()}
+    everyone = sum(answers.values(), Counter[str]())
+    return [label for label, own in answers.items() if own[label] >= max(0.6 * own.total(), 2 / 3 * everyone[label])]
+
+
+def _still(take: Features, gate: Gate) -> Features | None:
+    """The middle frame of the calmest hold in the last three quarters of `take`, repeated."""
+    ends, level = np.searchsorted(take.times, take.times + MIN_HOLD), levels(take.motion, 0)
+    calm = {
+        (i + ends[i]) // 2: level[i : ends[i] + 1].mean()
+        for i in range(len(take) // 4, len(take))
+        if ends[i] < len(take)
+    }
+    if not calm or min(calm.values()) >= (gate.least or 0) + DROP / 2:
+        return None
+    return replace(take[np.full(3, min(calm, key=calm.__getitem__))], times=np.arange(3) / 10)

@@ -60,7 +60,7 @@ def train(
     folder = out.with_name(f"{out.name}.training")
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        stored = _without_tests(store(examples.read(takes, fronts), folder / "features"), tests)
+        stored = _without_tests(store(examples.read(takes, fronts, partial=partial), folder / "features"), tests)
         labels = _labels(data, [example.take for example in stored if not example.pause])
         division = splits.divide(stored, validation, seed)
         log.info(f"{len(division.train)} takes to train on, {len(division.validation)} held out: {division.held_out}")
