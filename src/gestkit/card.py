@@ -29,6 +29,8 @@ class Gate(Settings):
     """Motion starts this far above the quietest recent level."""
     least: float | None = None
     """Nothing lower is motion. Radar has no such level, since its gain is unknown."""
+    drop: float = Field(default=30.0, gt=0)
+    """Whatever is this far under a motion's peak is quiet, even above that level: a resting hand, say."""
     pause: float = Field(gt=0, le=5)
     """Seconds of quiet that end a motion."""
 

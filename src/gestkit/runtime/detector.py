@@ -97,7 +97,8 @@ class Detector:
         """The gesture that the motion in `span` is, if the network is sure and it lasts as long as that one does."""
         seen = span[0] - before, min(span[1] + after, now)
         start, end = active(self._branches[0].between(*seen))
-        if end - start < min(shortest for shortest, _ in self._settings.durations.values()):
+        # A blip in noise is shorter than its surroundings make it look.
+        if min(end - start, span[1] - span[0]) < min(shortest for shortest, _ in self._settings.durations.values()):
             return None
         label, confidence = self._classify(seen)
         if label == IDLE or not self._settings.durations[label][0] <= end - start <= self._settings.durations[label][1]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,8 +13,8 @@ SMOOTHING = 0.03
 """Seconds."""
 FLOOR_MEMORY = 6.0
 """Seconds for which the quietest level is remembered. It outlasts any gesture."""
-DROP = 30.0
-"""Whatever is this many dB under a motion's peak is quiet, even above the floor."""
+MAX_FRAMES = 4096
+"""Of one motion that are remembered. No gesture has so many."""
 ROUNDING = 1e-6
 """Seconds. A span of a whole number of frames must end on the same one however long the stream has run."""
 
@@ -28,8 +29,8 @@ class Segmenter:
         self._gate = gate
         self._quietest: deque[tuple[float, float]] = deque()
         self._time, self._clock, self._level = -math.inf, 0.0, 0.0
-        self._start: float | None = None
-        self._end = self._peak = 0.0
+        self._loud: deque[tuple[float, float]] = deque(maxlen=MAX_FRAMES)
+        self._peak = -math.inf
 
     def push(self, times: np.ndarray, motion: np.ndarray) -> list[tuple[float, Span]]:
         """The motions that these frames complete, each with the time of the frame that completes it."""
@@ -46,11 +47,17 @@ class Segmenter:
             while quietest[0][0] < clock - FLOOR_MEMORY + ROUNDING:
                 quietest.popleft()
 
-            if level > quietest[0][1] + gate.rise and (self._start is None or level > self._peak - DROP):
-                if self._start is None or level > self._peak + DROP:
-                    self._start, self._peak = time, level
-                self._end, self._peak = time, max(self._peak, level)
-            elif self._start is not None and time - self._end >= gate.pause - ROUNDING:
-                found.append((time, (self._start, self._end)))
-                self._start = None
+            if level > max(quietest[0][1] + gate.rise, self._peak - gate.drop):
+                self._loud.append((time, level))
+                self._peak = max(self._peak, level)
+            elif self._loud and time - self._loud[-1][0] >= gate.pause - ROUNDING:
+                found.append((time, self._finish()))
         return found
+
+    def _finish(self) -> Span:
+        """The motion, without a start that its later peak has shown to be quiet."""
+        times = [time for time, level in self._loud if level > self._peak - self._gate.drop] or [self._loud[0][0]]
+        self._loud.clear()
+        self._peak = -math.inf
+        starts = [after for before, after in pairwise(times) if after - before > self._gate.pause + ROUNDING]
+        return max(starts, default=times[0]), times[-1]

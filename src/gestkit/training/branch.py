@@ -26,7 +26,7 @@ from gestkit.types import IDLE, Settings, spread
 MAX_QUANTISATION_COST = 0.005
 MIN_VALIDATION_TO_QUANTISE = 20
 MAX_PROBABILITY_MOVED = 0.03
-"""On average. A few takes can all stay right by luck, but their probabilities still show the damage."""
+"""On average, where takes are too few to show half a point. They can all stay right by luck."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,9 @@ class _Validated:
     accuracy: float | None
 
     def is_as_good_as(self, other: "_Validated") -> bool:
+        is_measurable = len(self.probabilities) * MAX_QUANTISATION_COST >= 1
         moved = np.abs(self.probabilities - other.probabilities).sum(1).mean() / 2
-        return (other.accuracy or 0) - (self.accuracy or 0) < MAX_QUANTISATION_COST and moved < MAX_PROBABILITY_MOVED
+        return (other.accuracy or 0) - (self.accuracy or 0) < MAX_QUANTISATION_COST and (is_measurable or moved < MAX_PROBABILITY_MOVED)
 
 
 def train_branch(

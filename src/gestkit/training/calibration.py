@@ -13,14 +13,17 @@ from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.progress import log
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser, softmax
-from gestkit.runtime.segmenter import DROP, Segmenter, levels
+from gestkit.runtime.segmenter import Segmenter, levels
 from gestkit.types import IDLE, Features, spread
 
 TEMPERATURES = np.geomspace(0.6, 4, 25)
 """A validation set with no errors would call for a temperature of zero, so the range stops short of that."""
 NEW_DAY = 1.2
 """How far a right answer's logit may fall short of the held-out ones, on another day or for another person."""
-DURATION_SLACK = 1.6
+DURATION_SLACK = 1.4, 1.8
+"""How much shorter and longer than the usual takes a gesture may be."""
+CAMERA_RANGE = 30.0
+"""In dB, from a camera's loud motion down to its least."""
 MIN_HOLD = 0.5
 """Seconds for which a pose's takes must keep still."""
 
@@ -43,7 +46,7 @@ def calibrate(
     durations = {}
     for label, group in motions.items():
         shortest, longest = np.quantile([end - start for start, end in map(active, group)], [0.03, 0.97])
-        durations[label] = round(shortest / DURATION_SLACK, 2), round(longest * DURATION_SLACK + 0.05, 2)
+        durations[label] = round(shortest / DURATION_SLACK[0], 2), round(longest * DURATION_SLACK[1] + 0.05, 2)
 
     truth = np.array([[*gestures, IDLE].index(example.label) for example in validation], int)
     temperature, threshold = _confidence(logits, truth)
@@ -83,9 +86,11 @@ def limit_false_events(
 def _gate(takes: Sequence[Features], is_camera: bool) -> Gate:
     quiet, loud = np.transpose([np.quantile(levels(take.motion), [0.03, 0.9]) for take in takes])
     if is_camera:
-        gate = Gate(rise=8, least=round(max(float(np.median(loud)) - DROP, 0), 1), pause=0.35)
+        least = round(max(float(np.median(loud)) - CAMERA_RANGE, 0), 1)
+        gate = Gate(rise=8, least=least, drop=CAMERA_RANGE, pause=0.35)
     else:
-        gate = Gate(rise=round(float(np.clip(np.median(loud - quiet) / 2, 6, 20)), 1), pause=0.2)
+        rise = round(float(np.clip(np.median(loud - quiet) / 2, 6, 20)), 1)
+        gate = Gate(rise=rise, drop=round(1.5 * rise, 1), pause=0.2)
 
     # The pause must outlast the lulls inside gestures: it is the shortest that leaves nearly every take in one piece.
     def is_whole(take: Features, pause: float) -> bool:
@@ -148,6 +153,6 @@ def _still(take: Features, gate: Gate) -> Features | None:
         for i in range(len(take) // 4, len(take))
         if ends[i] < len(take)
     }
-    if not calm or min(calm.values()) >= (gate.least or 0) + DROP / 2:
+    if not calm or min(calm.values()) >= (gate.least or 0) + gate.drop / 2:
         return None
     return replace(take[np.full(3, min(calm, key=calm.__getitem__))], times=np.arange(3) / 10)

@@ -13,6 +13,8 @@ from gestkit.types import Features
 
 Draw = Callable[[], Features]
 """Gives a random training take."""
+MIN_UNSTEADINESS = 0.45
+"""The share of a coarse spectrogram that changes over time. Strokes have about 0.6, and oscillations 0.35."""
 
 
 def outlier(frontend: FrontEnd, draw: Draw, rng: np.random.Generator) -> Features:
@@ -27,13 +29,20 @@ def outlier(frontend: FrontEnd, draw: Draw, rng: np.random.Generator) -> Feature
     return Features(np.linspace(0, frontend.seconds or 1, len(frames)), frames, np.ones(len(frames)))
 
 
-def _motion(frontend: RadarFrontEnd, take: Features) -> np.ndarray:
-    """The frames in which `take` moves, with its peak at 0 dB."""
-    start, end = active(take)
-    frames = take.between(start - 0.03, end + 0.03).frames.copy()
-    for antenna in range(frontend.antennas):
-        frames[..., antenna] -= frames[..., antenna].max()
-    return frames
+def _motion(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
+    """The frames in which some take moves, with its peak at 0 dB.
+
+    Not a steady gesture such as a wiggle: however that is cut or bent, it is still the same gesture.
+    """
+    for _ in range(4):
+        start, end = active(take := draw())
+        frames = take.between(start - 0.03, end + 0.03).frames.copy()
+        for antenna in range(frontend.antennas):
+            frames[..., antenna] -= frames[..., antenna].max()
+        outline = cv2.resize(10 ** (frames[..., 0] / 20), (12, 8), interpolation=cv2.INTER_AREA)
+        if np.linalg.norm(outline - outline.mean(0)) > MIN_UNSTEADINESS * np.linalg.norm(outline):
+            return frames
+    return _traces(frontend, draw, rng)
 
 
 def _piece(frames: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -49,14 +58,14 @@ def _collage(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> n
     """Scraps of several gestures, some backwards and some with towards and away swapped."""
     pieces = []
     for _ in range(rng.integers(2, 6)):
-        piece = _piece(_motion(frontend, draw()), rng.uniform(0.15, 0.55), rng)[:: rng.choice([-1, 1])]
+        piece = _piece(_motion(frontend, draw, rng), rng.uniform(0.15, 0.55), rng)[:: rng.choice([-1, 1])]
         pieces.append(np.roll(piece[:, ::-1], 1, axis=1) if rng.random() < 0.5 else piece)
     return _faster(np.concatenate(pieces), 1.5 ** rng.uniform(-1, 1))
 
 
 def _bend(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
     """A real hand's echo on another course: its speed scaled, and in places turned round, by a wandering factor."""
-    frames = _faster(_piece(_motion(frontend, draw()), rng.uniform(0.5, 1.3), rng), 1.6 ** rng.uniform(-1, 1))
+    frames = _faster(_piece(_motion(frontend, draw, rng), rng.uniform(0.5, 1.3), rng), 1.6 ** rng.uniform(-1, 1))
     knots = rng.uniform(0.15, 1.2, rng.integers(3, 8)) * rng.uniform(0.3, 1)
     knots[rng.permutation(len(knots))[: rng.integers(len(knots) // 2, len(knots))]] *= -1
     factor = np.interp(np.linspace(0, len(knots) - 1, len(frames)), np.arange(len(knots)), knots)[:, None]
@@ -69,13 +78,13 @@ def _bend(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.n
 
 def _loop(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
     """A gesture, or part of one, over and over."""
-    piece = _piece(_motion(frontend, draw()), rng.uniform(0.3, 1), rng)
+    piece = _piece(_motion(frontend, draw, rng), rng.uniform(0.3, 1), rng)
     return _faster(np.concatenate([piece] * rng.integers(3, 8)), rng.uniform(1, 2.5))
 
 
 def _fragment(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
     """One stroke, as of a hand that arrives or leaves."""
-    return _faster(_piece(_motion(frontend, draw()), rng.uniform(0.1, 0.35), rng), rng.uniform(0.3, 1.2))
+    return _faster(_piece(_motion(frontend, draw, rng), rng.uniform(0.1, 0.35), rng), rng.uniform(0.3, 1.2))
 
 
 def _traces(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np.ndarray:
