@@ -8,4 +8,4 @@ from gestkit.training import train
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        train(simulate(folder, people=30, takes=2), BUNDLED, epochs=50, settings=SMALL_RADAR | {"batch": 32})
+        train(simulate(folder, people=20, takes=2), BUNDLED, epochs=45, settings=SMALL_RADAR | {"batch": 32})

@@ -24,6 +24,8 @@ class FrontEnd(Settings):
     """The fewest frames that make a take."""
     longest_take: ClassVar[float] = 8.0
     """Seconds. A longer recording in a data set is taken to repeat its gesture."""
+    margins: ClassVar[Span] = 0.15, 0.15
+    """Seconds before and after a motion in a stream that the network sees with it."""
 
     frames: int = Field(ge=2, le=4096)
     """Frames in the network's window."""

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from gestkit.frontends.base import FrontEnd, Push
+from gestkit.frontends.base import FrontEnd, Push, Span
 from gestkit.types import Signal, Source, Video
 
 Modality = Literal["color", "depth", "ir", "normals", "flow"]
@@ -29,6 +29,8 @@ class CameraFrontEnd(FrontEnd):
 
     longest_take: ClassVar[float] = 15.0
     shortest: ClassVar[int] = 3
+    margins: ClassVar[Span] = 0.0, -0.001
+    """A motion's last frame only shows what it left behind, which may be an empty scene."""
 
     kind: Literal["camera"] = "camera"
     frames: int = Field(default=12, ge=2, le=4096)

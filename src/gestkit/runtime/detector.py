@@ -12,8 +12,8 @@ from gestkit.runtime.recogniser import Encoded, Recogniser, softmax
 from gestkit.runtime.segmenter import Segmenter
 from gestkit.types import IDLE, Event, Features
 
-MARGIN = 0.15
-"""Seconds around a motion that the network sees with it."""
+SETTLING = 0.15
+"""Seconds that a front end needs after a gap."""
 RETURN_WITHIN = 0.9
 """Seconds after a gesture in which its opposite is the hand coming back."""
 
@@ -52,6 +52,7 @@ class Detector:
 
     def __init__(self, branches: Sequence[Branch], threshold: float | None, repeat: Mapping[str, float]) -> None:
         self._branches, self._settings = branches, branches[0].detection
+        self._margins = branches[0].recogniser.frontend.margins
         self._labels = [*self._settings.durations, IDLE]
         own = float(np.mean([branch.detection.threshold for branch in branches]))
         self._threshold = own if threshold is None else threshold
@@ -62,7 +63,7 @@ class Detector:
 
     def interrupt(self, resumed: float) -> None:
         """Data was lost before the time `resumed`. A motion that starts soon after may be the rest of another."""
-        self._whole_from = resumed + self._settings.gate.pause + MARGIN
+        self._whole_from = resumed + self._settings.gate.pause + SETTLING
 
     def push(self, features: Sequence[Features]) -> list[Event]:
         """The events that the next frames, from each branch, complete."""
@@ -83,23 +84,24 @@ class Detector:
     def _motion(self, span: Span, now: float) -> list[Event]:
         if span[1] - span[0] > self._longest or span[0] < self._whole_from:
             return []
-        if event := self._gesture(span, now):
+        if event := self._gesture(span, now, *self._margins):
             return [event] if self._accept(event) else []
         # A gesture and its return stroke, with no pause between them.
         if self._settings.returns and (turn := self._turning_point(span)):
-            there, back = self._gesture((span[0], turn), now, after=0), self._gesture((turn, span[1]), now, before=0)
+            before, after = self._margins
+            there, back = self._gesture((span[0], turn), now, before, 0), self._gesture((turn, span[1]), now, 0, after)
             if there and back and self._settings.returns.get(there.label) == back.label and self._accept(there):
                 self._last = None
                 return [there]
         return []
 
-    def _gesture(self, span: Span, now: float, before: float = MARGIN, after: float = MARGIN) -> Event | None:
+    def _gesture(self, span: Span, now: float, before: float, after: float) -> Event | None:
         """The gesture that the motion in `span` is, if the network is sure and it lasts as long as that one does."""
         seen = span[0] - before, min(span[1] + after, now)
-        start, end = active(self._branches[0].between(*seen))
-        # A blip in noise is shorter than its surroundings make it look.
-        if min(end - start, span[1] - span[0]) < min(shortest for shortest, _ in self._settings.durations.values()):
+        shortest = min(shortest for shortest, _ in self._settings.durations.values())
+        if span[1] - span[0] < shortest or len(take := self._branches[0].between(*seen)) < 2:
             return None
+        start, end = active(take)
         label, confidence = self._classify(seen)
         if label == IDLE or not self._settings.durations[label][0] <= end - start <= self._settings.durations[label][1]:
             return None

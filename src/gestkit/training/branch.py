@@ -55,7 +55,9 @@ class _Validated:
     def is_as_good_as(self, other: "_Validated") -> bool:
         is_measurable = len(self.probabilities) * MAX_QUANTISATION_COST >= 1
         moved = np.abs(self.probabilities - other.probabilities).sum(1).mean() / 2
-        return (other.accuracy or 0) - (self.accuracy or 0) < MAX_QUANTISATION_COST and (is_measurable or moved < MAX_PROBABILITY_MOVED)
+        return (other.accuracy or 0) - (self.accuracy or 0) < MAX_QUANTISATION_COST and (
+            is_measurable or moved < MAX_PROBABILITY_MOVED
+        )
 
 
 def train_branch(
