@@ -51,6 +51,12 @@ def test_the_crop_follows_what_moves_and_trails_it():
     assert 0.6 < columns.mean() / len(image) < 0.75
 
 
+def test_after_a_rest_the_crop_starts_as_it_does_in_a_fresh_take():
+    first, second = hand()[..., :100, :], hand()[:5:-1, :100]
+    joined = run(np.concatenate([first, np.repeat(first[-1:], 14, axis=0), second]), "depth")
+    assert np.abs(joined.frames[-1].astype(int) - run(second, "depth").frames[-1]).mean() < 2
+
+
 def test_normals_are_unit_vectors_that_lean_against_the_slope_and_zero_in_holes():
     video = hand(step=0)[..., 30:80, 25:75]
     settings = {"follow": None, "size": (50, 50), "keep": 1}

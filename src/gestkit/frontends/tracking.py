@@ -16,6 +16,8 @@ MEMORY, LAG = 2.0, 1.0
 """Seconds for which a place counts as moving, and by which the crop trails the hand."""
 LEASH = np.array([0.2, 0.2, 0.25])
 """How far the hand may get from the crop's middle, as a share of its side."""
+REST = 0.7
+"""Seconds of stillness after which the crop is centred again, as it is when a take begins."""
 JUMP = 3.5
 """Leashes. What appears farther away than this is another thing, and the crop starts afresh on it."""
 
@@ -42,19 +44,20 @@ class Tracker:
         self._previous: np.ndarray | None = None
         self._heat: np.ndarray | float = 0.0
         self._centre: np.ndarray | None = None
-        self._has_moved = False
+        self._has_moved, self._still_for = False, 0.0
 
     def push(self, metres: np.ndarray, elapsed: float) -> Box:
         """The crop for the next frame (height, width), `elapsed` seconds after the last. 0 is no reading."""
         height, width = metres.shape
         focal = FOCAL_LENGTH * max(height, width)
         step = max(max(height, width) // THUMBNAIL, 1)
+        was_resting = self._still_for > REST
         if (hand := self._find(metres[step // 2 :: step, step // 2 :: step], elapsed)) is not None:
             hand[:2] = hand[:2] * step + step // 2
             leash = LEASH * self._side * np.array([focal / hand[2], focal / hand[2], 1])
             lead = 0 if self._centre is None else (hand - self._centre) * np.exp(-elapsed / LAG)
-            is_another = (np.abs(lead) > JUMP * leash).any()
-            self._centre = hand if is_another else hand - np.clip(lead, -leash, leash)
+            is_new = was_resting or (np.abs(lead) > JUMP * leash).any()
+            self._centre = hand if is_new else hand - np.clip(lead, -leash, leash)
         x, y, distance = (width / 2, height / 2, 1.0) if self._centre is None else self._centre.tolist()
         distance = max(distance, 0.05)
         side = self._side * focal / distance
@@ -66,6 +69,7 @@ class Tracker:
         if self._previous is not None:
             # The median drops the specks and thin edges that flicker in any depth image.
             changed = cv2.medianBlur((np.abs(depth - self._previous) > CHANGE).view(np.uint8), 3)
+            self._still_for = 0.0 if changed.any() else self._still_for + elapsed
             reach = np.ones((len(depth) // 3 | 1,) * 2, np.uint8)
             self._heat = np.maximum(self._heat * np.exp(-elapsed / MEMORY), cv2.dilate(changed, reach))
         self._previous = depth

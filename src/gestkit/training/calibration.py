@@ -22,8 +22,8 @@ NEW_DAY = 1.2
 """How far a right answer's logit may fall short of the held-out ones, on another day or for another person."""
 DURATION_SLACK = 1.4, 1.8
 """How much shorter and longer than the usual takes a gesture may be."""
-CAMERA_RANGE = 30.0
-"""In dB, from a camera's loud motion down to its least."""
+CAMERA_RANGE, HOLD_RANGE = 36.0, 21.0
+"""In dB above a camera's least motion: its loud motion, and the most that a held pose may have."""
 MIN_HOLD = 0.5
 """Seconds for which a pose's takes must keep still."""
 
@@ -87,7 +87,7 @@ def _gate(takes: Sequence[Features], is_camera: bool) -> Gate:
     quiet, loud = np.transpose([np.quantile(levels(take.motion), [0.03, 0.9]) for take in takes])
     if is_camera:
         least = round(max(float(np.median(loud)) - CAMERA_RANGE, 0), 1)
-        gate = Gate(rise=8, least=least, drop=CAMERA_RANGE, pause=0.35)
+        gate = Gate(rise=8, least=least, drop=45, pause=0.4)
     else:
         rise = round(float(np.clip(np.median(loud - quiet) / 2, 6, 20)), 1)
         gate = Gate(rise=rise, drop=round(1.5 * rise, 1), pause=0.2)
@@ -153,6 +153,6 @@ def _still(take: Features, gate: Gate) -> Features | None:
         for i in range(len(take) // 4, len(take))
         if ends[i] < len(take)
     }
-    if not calm or min(calm.values()) >= (gate.least or 0) + gate.drop / 2:
+    if not calm or min(calm.values()) >= (gate.least or 0) + HOLD_RANGE:
         return None
     return replace(take[np.full(3, min(calm, key=calm.__getitem__))], times=np.arange(3) / 10)
