@@ -20,7 +20,7 @@ from gestkit.simulator import GESTURES, RADAR_RATE, Person, scenes
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", type=Path, help="by default, one is trained on gestkit simulate's output")
 parser.add_argument("--train-idle", type=int, default=0, help="minutes of idle from each training person to train on")
-parser.add_argument("--idle-hours", type=int, default=10, help="an unseen person each hour")
+parser.add_argument("--idle-hours", type=int, default=10, help="an unseen person each hour; 0 leaves out the scores")
 parser.add_argument("--long-hours", type=float, default=24, help="0 leaves out the timed parts")
 parser.add_argument("--first-person", type=int, default=200)
 arguments = parser.parse_args()
@@ -58,8 +58,9 @@ def watch(people: int, seconds: float, gestures: list[str]) -> None:
     print(f"simulated {'gestures' if gestures else 'idle'}: {score(watched)}, during {dict(causes)}", flush=True)
 
 
-watch(10, 120, list(GESTURES))
-watch(arguments.idle_hours, 3600, [])
+if arguments.idle_hours:
+    watch(10, 120, list(GESTURES))
+    watch(arguments.idle_hours, 3600, [])
 if not arguments.long_hours:
     sys.exit()
 
