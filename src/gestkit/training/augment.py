@@ -86,7 +86,7 @@ class SpectrogramAugmenter(Augmenter):
         self.slides = np.minimum(profiles.argmax(1).std(0), profiles.shape[1] / 12)
 
     def __call__(self, take: Features, dice: Dice) -> np.ndarray:
-        planes, rng = [], dice.rng
+        planes, rng = list[np.ndarray](), dice.rng
         for plane, slide in zip(np.moveaxis(take.frames, -1, 0), self.slides, strict=True):
             plane = cv2.pow(np.ascontiguousarray(plane) + 1e-6, dice.factor(1.6)) * dice.factor(1.4)
             # The first plane is Doppler, which a gesture needs. Angles are lost whenever the echo fades.
