@@ -107,6 +107,7 @@ def test_video_gives_events_and_each_frame_is_encoded_once(depth_model, monkeypa
     recogniser, seen = depth_model.recognisers["depth"], []
     encoder = recogniser.encoder
     monkeypatch.setattr(recogniser, "encoder", lambda frames: seen.extend(map(bytes, frames)) or encoder(frames))
+    assert depth_model.card.branches["depth"].detection.poses == []
     stream = depth_model.stream(rate=15)
     assert [event.label for frame in video for event in stream.push(frame)] == labels
     assert len(seen) == len(set(seen)) > 0

@@ -120,10 +120,10 @@ def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.98)), 3)
 
 
-def _answers(recogniser: Recogniser, takes: Iterable[Features | None]) -> Counter[str]:
-    """How often each label is the answer. None counts as idle."""
+def _answers(recogniser: Recogniser, takes: Iterable[Features]) -> Counter[str]:
+    """How often each label is the answer."""
     labels = list(dict.fromkeys([*recogniser.classes, IDLE]))
-    return Counter(labels[recogniser.logits(take, labels).argmax()] if take else IDLE for take in takes)
+    return Counter(labels[recogniser.logits(take, labels).argmax()] for take in takes)
 
 
 def _returns(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]]) -> dict[str, str]:
@@ -140,19 +140,20 @@ def _returns(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]]) ->
 
 def _poses(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]], gate: Gate) -> list[str]:
     """The gestures whose takes keep still, and which one still frame tells from all the others."""
-    answers = {label: _answers(recogniser, (_still(take, gate) for take in group)) for label, group in takes.items()}
+    stills = {label: [_calmest(take) for take in group] for label, group in takes.items()}
+    answers = {label: _answers(recogniser, (still for still, _ in group)) for label, group in stills.items()}
     everyone = sum(answers.values(), Counter[str]())
-    return [label for label, own in answers.items() if own[label] >= max(0.6 * own.total(), 2 / 3 * everyone[label])]
+    return [
+        label
+        for label, own in answers.items()
+        if np.median([level for _, level in stills[label]]) < (gate.least or 0) + HOLD_RANGE
+        and own[label] >= max(0.6 * own.total(), 2 / 3 * everyone[label])
+    ]
 
 
-def _still(take: Features, gate: Gate) -> Features | None:
-    """The middle frame of the calmest hold in the last three quarters of `take`, repeated."""
+def _calmest(take: Features) -> tuple[Features, float]:
+    """The middle frame of the calmest stretch in the last three quarters of `take`, repeated, and its peak level."""
     ends, level = np.searchsorted(take.times, take.times + MIN_HOLD), levels(take.motion, 0)
-    calm = {
-        (i + ends[i]) // 2: level[i : ends[i] + 1].mean()
-        for i in range(len(take) // 4, len(take))
-        if ends[i] < len(take)
-    }
-    if not calm or min(calm.values()) >= (gate.least or 0) + HOLD_RANGE:
-        return None
-    return replace(take[np.full(3, min(calm, key=calm.__getitem__))], times=np.arange(3) / 10)
+    starts = [i for i in range(len(take) // 4, len(take)) if ends[i] < len(take)]
+    calm, row = min(((level[i : ends[i] + 1].max(), (i + ends[i]) // 2) for i in starts), default=(np.inf, -1))
+    return replace(take[np.full(3, row)], times=np.arange(3) / 10), calm
