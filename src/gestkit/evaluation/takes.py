@@ -13,6 +13,7 @@ from gestkit.errors import DatasetError
 from gestkit.evaluation.metrics import Scores, Summary, by_class, confusion, summarise
 from gestkit.progress import log, some
 from gestkit.runtime.model import Model
+from gestkit.runtime.recogniser import late_fusion
 from gestkit.types import IDLE, Take
 
 
@@ -59,7 +60,7 @@ def evaluate(
         if example.pause:
             continue
         probabilities.append(model.probabilities(example.features, labels))
-        fused, clip = np.mean(list(probabilities[-1].values()), axis=0), example.leader[0]
+        fused, clip = late_fusion(probabilities[-1].values()), example.leader[0]
         answers.append(
             Answer(
                 path=str(example.take.path),
@@ -79,7 +80,7 @@ def evaluate(
         log.warning(f"Answered without one of the model's modalities: {some(incomplete)}")
 
     def matrix(rows: Sequence[int], branches: Sequence[str] = ()) -> np.ndarray:
-        fused = [np.mean([probabilities[i][name] for name in branches or probabilities[i]], axis=0) for i in rows]
+        fused = [late_fusion(probabilities[i][name] for name in branches or probabilities[i]) for i in rows]
         return confusion([labels.index(answers[i].label) for i in rows], np.argmax(fused, axis=1), len(labels))
 
     everyone = range(len(answers))

@@ -8,7 +8,7 @@ import numpy as np
 from gestkit.card import Detection
 from gestkit.frontends.base import Span, active
 from gestkit.runtime.poses import HOLD, Poses
-from gestkit.runtime.recogniser import Encoded, Recogniser, softmax
+from gestkit.runtime.recogniser import Encoded, Recogniser, late_fusion, softmax
 from gestkit.runtime.segmenter import Segmenter
 from gestkit.types import IDLE, Event, Features
 
@@ -115,7 +115,7 @@ class Detector:
         return self._poses.take_up(event)
 
     def _classify(self, span: Span) -> tuple[str, float]:
-        fused = np.mean([branch.probabilities(span, self._labels) for branch in self._branches], axis=0)
+        fused = late_fusion(branch.probabilities(span, self._labels) for branch in self._branches)
         best = int(fused.argmax())
         return self._labels[best] if fused[best] >= self._threshold else IDLE, float(fused[best])
 

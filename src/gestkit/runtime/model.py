@@ -13,7 +13,7 @@ from gestkit.frontends import route
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.runtime import archive
-from gestkit.runtime.recogniser import Recogniser
+from gestkit.runtime.recogniser import Recogniser, late_fusion
 from gestkit.runtime.stream import Stream
 from gestkit.sources import clips_of, open_source
 from gestkit.types import Event, Features, Hints, Pixels, Prediction, Seen, Source
@@ -56,7 +56,7 @@ class Model:
         sources = self._open(take, rate)
         routes = route(sources, self.frontends)
         features = {name: self.frontends[name].extract(sources[index]) for name, index in routes.items()}
-        fused = np.mean(list(self.probabilities(features, self.labels).values()), axis=0)
+        fused = late_fusion(self.probabilities(features, self.labels).values())
         scores = dict(zip(self.labels, fused.tolist(), strict=True))
         label = max(scores, key=scores.__getitem__)
         return Prediction(label, scores[label], scores, [name for name in self.frontends if name not in routes])
@@ -87,7 +87,7 @@ class Model:
         return stream.follow(open_stream(spec, self.hints(rate), next(iter(radars), None)))
 
     def probabilities(self, features: Mapping[str, Features], labels: Sequence[str]) -> dict[str, np.ndarray]:
-        """Each branch's probabilities for `labels`. Fusion is their mean."""
+        """Each branch's probabilities for `labels`."""
         answers = {name: self.recognisers[name].probabilities(take, labels) for name, take in features.items()}
         if not np.isfinite(list(answers.values())).all():
             raise ModelError(self.path, "gives scores that are not numbers", "Train it again")

@@ -1,6 +1,6 @@
 """One branch at work: features to probabilities."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -44,6 +44,11 @@ class Recogniser:
     def probabilities(self, take: Features, labels: Sequence[str]) -> np.ndarray:
         """How likely each of `labels` is, given that the take is one of them."""
         return softmax(self.logits(take, labels))
+
+
+def late_fusion(probabilities: Iterable[np.ndarray]) -> np.ndarray:
+    """The branches' joint answer: the mean of their probabilities."""
+    return np.mean(list(probabilities), axis=0)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from gestkit.card import Card
 from gestkit.errors import ModelError
 from gestkit.frontends import route
+from gestkit.frontends.base import Push
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser
@@ -41,7 +42,7 @@ class Stream:
         self._frontends = {name: card.branches[name].frontend for name in self._detections}
         cameras = [frontend for frontend in self._frontends.values() if isinstance(frontend, CameraFrontEnd)]
         self._pushed = Pushed(hints, in_color=any(camera.origin == "color" for camera in cameras))
-        self._next: float | None = None
+        self._pushes: list[Push] = []
         self.gaps = 0
         """How often data was lost. A motion that was under way then gives no event."""
         self.time = 0.0
@@ -65,16 +66,18 @@ class Stream:
         assert not isinstance(signal, Spectrogram)
         is_radar = isinstance(signal, Radar)
         slack = 0.5 / signal.rate if is_radar else max(MAX_FRAME_GAP, 3 / signal.rate)
-        if self._next is None:
+        is_first = not self._pushes
+        is_gap = not is_first and abs(chunk.time - self.time) > slack
+        if is_first:
             branches = [Branch(self._recognisers[name], self._detections[name]) for name in names]
             self._detector = Detector(branches, self._threshold, self._repeat)
-        elif abs(chunk.time - self._next) > slack:
+        if is_gap:
             self.gaps += 1
             self._detector.interrupt(chunk.time)
-        if self._next is None or abs(chunk.time - self._next) > slack:
+        if is_first or is_gap:
             self._origin = chunk.time if is_radar else 0.0
             self._pushes = [self._frontends[name].start(signal) for name in names]
-        self._next = self.time = chunk.time + len(chunk.data) / signal.rate
+        self.time = chunk.time + len(chunk.data) / signal.rate
         features = [push(chunk) for push in self._pushes]
         if self._origin:  # The radar front end counts from its own first sample.
             features = [replace(part, times=part.times + self._origin) for part in features]
