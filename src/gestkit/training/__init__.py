@@ -9,5 +9,6 @@ if not all(map(find_spec, ["torch", "lightning", "onnx", "onnxscript", "safetens
     raise GestkitError("training", "it needs PyTorch and other packages that are not installed", remedy)
 
 from gestkit.training.pipeline import train
+from gestkit.training.run import Step
 
-__all__ = ["train"]
+__all__ = ["Step", "train"]

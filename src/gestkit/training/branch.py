@@ -20,6 +20,7 @@ from gestkit.training.calibration import calibrate, limit_false_events
 from gestkit.training.export import export, quantise
 from gestkit.training.fit import fit
 from gestkit.training.recipes import Recipe
+from gestkit.training.run import Run
 from gestkit.training.windows import Windows
 from gestkit.types import IDLE, Settings, spread
 
@@ -61,9 +62,9 @@ class _Validated:
 
 
 def train_branch(
-    plan: Plan, division: Division, labels: list[str], folder: Path, device: str, false_per_hour: float | None
+    plan: Plan, division: Division, labels: list[str], run: Run, false_per_hour: float | None
 ) -> tuple[Branch, dict[str, bytes]]:
-    """The branch's card and files. Its checkpoint goes in `folder`, under a name that only the same job would give."""
+    """The branch's card and files. Its checkpoint goes under a name that only the same job would give."""
     name, frontend, recipe = plan.name, plan.frontend, plan.recipe
     train, validation = division.train, division.validation
     sample = [frontend.window(example.features[name]) for example in spread(train, 48)]
@@ -75,11 +76,11 @@ def train_branch(
     network.freeze(recipe.frozen_stages)
     log.info(
         f"Training {plan.network} on {name}: windows of {' x '.join(map(str, sample[0].shape))}, "
-        f"{recipe.epochs} epochs, {recipe.precision.partition('-')[0].replace('32', 'float32')} on {device}"
+        f"{recipe.epochs} epochs, {recipe.precision.partition('-')[0].replace('32', 'float32')} on {run.device}"
     )
     job = hashlib.sha256(repr((plan, [(example.label, example.fingerprints) for example in train])).encode())
     windows = Windows(train, name, frontend, labels, recipe, plan.seed)
-    fit(network, windows, recipe, folder / f"{job.hexdigest()[:16]}.ckpt", device)
+    fit(network, windows, recipe, run.folder / f"{job.hexdigest()[:16]}.ckpt", run)
 
     log.info("Exporting")
     outputs = [*(label for label in labels if label != IDLE), IDLE]

@@ -20,6 +20,7 @@ from gestkit.progress import bar, log
 from gestkit.training.machine import reusing_memory
 from gestkit.training.optimiser import optimiser_for
 from gestkit.training.recipes import Recipe
+from gestkit.training.run import Run, Step
 from gestkit.training.windows import Shuffle, Windows
 from gestkit.types import IDLE
 
@@ -34,7 +35,7 @@ class Task(LightningModule):
         # Dropout then draws the same numbers whether or not the run was resumed.
         torch.manual_seed(self.seed * 100_003 + self.current_epoch)
 
-    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
         windows, labels = batch
         logits = self.network(windows)
         if self.zero_for_idle:
@@ -42,7 +43,7 @@ class Task(LightningModule):
         loss = functional.cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():
             raise ModelError("training", "the loss is no longer a number", "Lower the rate with --set learning_rate=")
-        return loss
+        return {"loss": loss, "accuracy": (logits.argmax(1) == labels).float().mean()}
 
     def configure_optimizers(self) -> Any:
         recipe, optimiser = self.recipe, optimiser_for(self.network, self.recipe)
@@ -79,8 +80,8 @@ class Checkpoints(Callback):
 class Report(Callback):
     """A progress bar, an early estimate of the time, and ten lines for logs."""
 
-    def __init__(self, steps: int, epochs: int) -> None:
-        self.steps, self.epochs, self.progress = steps, epochs, bar()
+    def __init__(self, branch: str, steps: int, epochs: int, run: Run) -> None:
+        self.branch, self.steps, self.epochs, self.run, self.progress = branch, steps, epochs, run, bar()
         self.bar = self.progress.add_task("Training", total=steps)
         self.losses: list[float] = []
         self.clock: list[float] = []
@@ -88,6 +89,9 @@ class Report(Callback):
     def on_train_batch_end(self, trainer: Trainer, task: LightningModule, outputs: Any, batch: Any, index: int) -> None:
         self.losses.append(float(outputs["loss"]))
         self.progress.update(self.bar, completed=trainer.global_step)
+        if self.run.on_step:
+            counts = trainer.current_epoch + 1, self.epochs, trainer.global_step, self.steps
+            self.run.on_step(Step(self.branch, *counts, self.losses[-1], float(outputs["accuracy"])))
         if len(self.clock) < 12:
             self.clock.append(time.monotonic())
             if len(self.clock) == 12:
@@ -101,14 +105,14 @@ class Report(Callback):
         self.losses.clear()
 
 
-def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, device: str) -> None:
+def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, run: Run) -> None:
     """Train `network` in place, going on from `checkpoint` if it is there, and leave it on the CPU."""
     batch = min(recipe.batch, len(windows))
     sampler = Shuffle(len(windows), batch, windows.seed)
     steps = recipe.epochs * len(sampler) // batch
-    report = Report(steps, recipe.epochs)
+    report = Report(windows.branch, steps, recipe.epochs, run)
     trainer = Trainer(
-        accelerator=device,
+        accelerator=run.device,
         devices=1,
         precision=recipe.precision,
         max_epochs=recipe.epochs,
@@ -117,7 +121,7 @@ def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, de
         barebones=True,
     )
     # On a CPU every core is busy with the network. Beside CUDA they are free to make windows.
-    workers = min((os.cpu_count() or 1) - 1, 8) if device == "cuda" else 0
+    workers = min((os.cpu_count() or 1) - 1, 8) if run.device == "cuda" else 0
     loader = DataLoader(
         windows,
         batch,

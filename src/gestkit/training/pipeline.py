@@ -1,6 +1,6 @@
 """A data set to a model file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from gestkit import datasets, frontends
@@ -18,6 +18,7 @@ from gestkit.training.branch import train_branch
 from gestkit.training.fit import find_device
 from gestkit.training.machine import quiet
 from gestkit.training.planner import Planner
+from gestkit.training.run import Run, Step
 from gestkit.types import IDLE, Hints, Seen, Take, spread
 
 
@@ -37,6 +38,7 @@ def train(
     weights: str | Path | None = None,
     partial: bool = False,
     device: str = "auto",
+    on_step: Callable[[Step], None] | None = None,
 ) -> Model:
     """Train on the data set `data`, write the model to `out`, and return it. An interrupted run resumes when repeated.
 
@@ -69,7 +71,9 @@ def train(
         for name, frontend in fronts.items():
             with quiet():
                 plan = planner.plan(name, frontend, own[name].train)
-                branches[name], parts[name] = train_branch(plan, own[name], labels, folder, device, false_per_hour)
+                branches[name], parts[name] = train_branch(
+                    plan, own[name], labels, Run(folder, device, on_step), false_per_hour
+                )
         marks = (mark for example in division.train for mark in example.fingerprints)
         archive.write(out, Card(labels=labels, branches=branches), parts, marks)
         for checkpoint in folder.glob("*.ckpt"):

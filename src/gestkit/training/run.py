@@ -1,0 +1,26 @@
+"""Where a training job runs, and who hears of its progress."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Step:
+    """One batch that was trained on. Counts start at 1."""
+
+    branch: str
+    epoch: int
+    epochs: int
+    step: int
+    steps: int
+    loss: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    """For checkpoints."""
+    device: str = "cpu"
+    on_step: Callable[[Step], None] | None = None
