@@ -1,0 +1,1 @@
+"""Finding and following one hand with Google's hand models, run in LiteRT."""
