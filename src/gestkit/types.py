@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from gestkit.errors import RecordingError
 
@@ -27,16 +27,53 @@ class Settings(BaseModel):
         return self.model_validate({key: changes.get(key, value) for key, value in self})
 
 
+class Bursts(Settings):
+    """How a radar that works in frames takes its samples: `length` of them at its rate, and then a pause."""
+
+    length: int = Field(ge=1)
+    """Samples, chirps or sweeps in each burst."""
+    period: float = Field(gt=0)
+    """The usual seconds from the start of one burst to the start of the next."""
+    steady: bool = True
+    """Whether a timer starts them. Otherwise each starts when the last has been read out, and many are late."""
+    points: int = Field(default=1, ge=1)
+    """Values in each: a chirp's ADC samples, a pulsed radar's range points, or 1 for a continuous wave."""
+    resolution: float | None = Field(default=None, gt=0)
+    """For FMCW only, the metres between the bins of an FFT over the points, which run from low frequency to high."""
+    transmitters: int = Field(default=1, ge=1)
+    """That take turns. The antennas are then every receiver for the first, every receiver for the second, and so on."""
+
+
 @dataclass(frozen=True)
 class Radar:
-    """Samples shaped (samples, antennas): complex64 if `iq`, else float32."""
+    """Samples shaped (samples, antennas): complex64 if `iq`, else float32.
+
+    With `bursts`, each chunk is one whole burst shaped (length, antennas, points), and `rate` holds within it.
+    Either way a chunk ends at `time + len(data) / rate`, and the last one's end is the recording's duration.
+    """
 
     rate: float
     antennas: int
     iq: bool
+    bursts: Bursts | None = None
+
+    @property
+    def fmcw(self) -> bool:
+        return bool(self.bursts and self.bursts.resolution)
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether it tells towards from away, as even real chirps do."""
+        return self.iq or self.fmcw
+
+    def is_gap(self, end: float, start: float) -> bool:
+        """Whether data was lost between a chunk that ends at `end` and the next. The usual pause is no gap."""
+        if self.bursts is None:
+            return start - end > 0.5 / self.rate
+        return start - end + self.bursts.length / self.rate > (1.5 if self.bursts.steady else 3) * self.bursts.period
 
     def __str__(self) -> str:
-        kind = "an I/Q" if self.iq else "a real"
+        kind = "an FMCW" if self.fmcw else "an I/Q" if self.iq else "a real"
         return f"{kind} radar signal from {self.antennas} antenna{'s' * (self.antennas > 1)}"
 
 
@@ -123,13 +160,15 @@ class Features:
 
 @dataclass(frozen=True)
 class Hints:
-    """What a recording may not say about itself. Whatever it does say wins."""
+    """What a recording may not say about itself. Whatever it does say wins, except over `channels`."""
 
     rate: float | None = None
     """Samples or frames a second."""
     radar_rate: float | None = None
-    """The rate to assume for radar samples when `rate` is not given."""
+    """The rate to assume, with a warning, for radar samples when `rate` is not given."""
     pixels: Pixels | None = None
+    channels: str | None = None
+    """A radar's columns: what each is (`Q,I` or `ms,I,Q,_`), or the names or numbers of those to take (`3,2`)."""
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < np.inf:
