@@ -15,18 +15,14 @@ from gestkit.live import open_stream
 from gestkit.progress import console, log
 from gestkit.recording.meter import Meter
 from gestkit.recording.names import checked, checked_label
+from gestkit.recording.saving import MAX_ATTEMPTS, Saver
 from gestkit.recording.shelf import Shelf
-from gestkit.recording.tape import GapError, Tape, evenly
-from gestkit.sources import open_source
-from gestkit.sources.writers import write_radar, write_video
-from gestkit.types import IDLE, Chunk, Hints, Radar, Source, Spectrogram, Video
+from gestkit.recording.tape import GapError, Tape
+from gestkit.types import IDLE, Chunk, Hints, Source, Spectrogram
 
-MAX_ATTEMPTS = 5
 MIN_SECONDS = 0.2
 METER_RANGE = 80
 """In dB."""
-ENDINGS = {"color": ".mp4", "depth": "-depth.mkv", "ir": "-ir.mkv", "gray": ".mkv"}
-"""One channel of pixels does not say what it measures, so the name does."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,8 @@ def record(
         display = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
         if console.is_terminal:
             stack.enter_context(display)
-        session = _Session(source.name, source.signal, Tape(chunks, source.signal), shelf, person, countdown, display)
+        saver = Saver(source.name, source.signal, shelf)
+        session = _Session(saver, Tape(chunks, source.signal), person, countdown, display)
         console.print(f"Recording {person} from {source.name}: {source.signal}. Ctrl-C stops, and keeps what is saved.")
         try:
             for number, (label, length) in enumerate(plan, 1):
@@ -90,37 +87,32 @@ def record(
 
 @dataclass(frozen=True)
 class _Session:
-    name: str
-    signal: Radar | Video
+    saver: Saver
     tape: Tape
-    shelf: Shelf
     person: str
     countdown: int
     display: Live
 
     def take(self, place: str, label: str, seconds: float) -> Recorded:
-        ending = ".wav" if isinstance(self.signal, Radar) else ENDINGS[self.signal.pixels]
         for _ in range(MAX_ATTEMPTS):
             self._prompt(place, label, seconds)
-            meter = Meter(self.signal)
-            with self.shelf.draft(ending) as draft:
-                try:
-                    self._write(draft, self._shown(f"NOW: {label}", meter, self.tape.unbroken(seconds)))
-                except GapError:
-                    log.warning("Data was lost during that take, so it will be recorded again")
-                    continue
-                path = self.shelf.add(draft, label, self.person)
+            meter = Meter(self.saver.signal)
+            try:
+                chunks = self._shown(f"NOW: {label}", meter, self.tape.unbroken(seconds))
+                path = self.saver.save(chunks, label, self.person)
+            except GapError:
+                log.warning("Data was lost during that take, so it will be recorded again")
+                continue
             console.print(f"Saved {path} (peak level {meter.peak:.0f} dB)")
             if meter.problem:
                 log.warning(f"{path}: {meter.problem}")
             return Recorded(path, label, round(meter.peak, 1), meter.problem)
-        cause = f"lost data in {MAX_ATTEMPTS} takes in a row"
-        raise RecordingError(self.name, cause, "Check the connection, or lower the rate or the frame size")
+        raise self.saver.too_lossy()
 
     def _prompt(self, place: str, label: str, seconds: float) -> None:
         task = "no gestures: rest, fidget, take your hand away and bring it back" if label == IDLE else "make it once"
         console.print(f"[{place}] Get ready for {label} ({task})")
-        meter = Meter(self.signal)
+        meter = Meter(self.saver.signal)
         for remaining in range(self.countdown, 0, -1):
             console.print(f"  {remaining}")
             for _ in self._shown("Wait", meter, self.tape.play(1)):
@@ -129,26 +121,13 @@ class _Session:
 
     def _shown(self, title: str, meter: Meter, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         shown = meter.level
-        for chunk in meter.follow(map(self._storable, chunks)):
+        for chunk in meter.follow(map(self.saver.storable, chunks)):
             if self.display.is_started and meter.level != shown:
                 shown = meter.level
                 bar = "#" * round(np.clip(shown + METER_RANGE, 0, METER_RANGE) / 4)
                 self.display.update(Text(f"[{bar:<{METER_RANGE // 4}}] {shown:4.0f} dB  {title}"), refresh=True)
             yield chunk
         self.display.update("")
-
-    def _storable(self, chunk: Chunk) -> Chunk:
-        if isinstance(self.signal, Video) and chunk.data.dtype not in (np.uint8, np.uint16):
-            cause = f"has {chunk.data.dtype} frames, which a video cannot hold"
-            raise RecordingError(self.name, cause, "Convert them to 16-bit millimetres")
-        return chunk
-
-    def _write(self, path: Path, chunks: Iterator[Chunk]) -> None:
-        if isinstance(self.signal, Radar):
-            write_radar(path, (chunk.data for chunk in chunks), self.signal.rate)
-        else:
-            write_video(path, evenly(chunks, self.signal.rate), self.signal.rate)
-        open_source(path, Hints())  # OpenCV says nothing when the disk is full.
 
 
 def _check_minimum(**numbers: tuple[float, float]) -> None:

@@ -1,8 +1,9 @@
-"""Adding rows to a manifest, which keeps its own columns, separator, line ends and encoding."""
+"""Adding and changing rows in a manifest, which keeps its own columns, separator, line ends and encoding."""
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from gestkit.datasets import manifest
@@ -24,10 +25,34 @@ def extend(path: Path, rows: Sequence[Mapping[str, str]]) -> None:
     added = [name for name in dict.fromkeys(name for row in rows for name in row) if name not in header]
     for index in header_lines:
         lines[index] = separator.join([lines[index].rstrip("\r\n"), *added]) + newline
-    new = io.StringIO()
-    writer = csv.writer(new, delimiter=separator, lineterminator=newline)
-    writer.writerows([row.get(name, "") for name in header + added] for row in rows)
-    text = "".join(lines) + new.getvalue()
+    cells = ([row.get(name, "") for name in header + added] for row in rows)
+    _save(path, "".join(lines) + _lines(cells, separator, newline), encoding)
+
+
+def rewrite(path: Path, change: Callable[[dict[str, str]], dict[str, str] | None]) -> None:
+    """Put each row of a valid manifest through `change`, which gives None to drop it. Other lines stay the same."""
+    text, encoding = read_text(path)
+    lines = io.StringIO(text, newline="").readlines()
+    separator, header, numbered = manifest.table(path, text)
+    parts = lines[: numbered[0][0]]
+    for (first, _), (last, cells) in pairwise(numbered):
+        old = dict(zip(header, cells, strict=False))
+        if (new := change(old)) == old:
+            parts += lines[first:last]
+        elif new is not None:
+            # By position, as columns that gestkit does not read may share a name, or have none.
+            cells = [cell if new[name] == old[name] else new[name] for name, cell in zip(header, cells, strict=False)]
+            parts.append(_lines([cells], separator, _ending(lines[last - 1]) or "\n"))
+    _save(path, "".join(parts), encoding)
+
+
+def _lines(rows: Iterable[list[str]], separator: str, newline: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=newline).writerows(rows)
+    return text.getvalue()
+
+
+def _save(path: Path, text: str, encoding: str) -> None:
     try:
         data = text.encode(encoding)
     except UnicodeEncodeError:

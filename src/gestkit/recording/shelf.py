@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ from gestkit.datasets import folders, layouts, manifest
 from gestkit.errors import DatasetError
 from gestkit.recording import sheet
 from gestkit.recording.names import MANIFEST, is_formula
+from gestkit.sources.names import stream_of
 from gestkit.types import Hints, Take
 
 
@@ -40,17 +41,26 @@ class Shelf:
         """Give a finished `draft` the next number in its label's folder, and then list it."""
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        with FileLock(self.root / ".recording.lock"):
+        with self._lock:
             listing, listed, rows = self._survey()
-            folder = self.root / label
-            folder.mkdir(exist_ok=True)
-            # A number that is listed stays taken after its file is deleted.
-            taken = [*folder.iterdir(), *(path for path in listed if path.parent.name.casefold() == label.casefold())]
-            numbers = (int(match[1]) for path in taken if (match := re.match(r"take-(\d+)", path.name.casefold())))
-            path = folder / draft.name.replace("take", f"take-{max(numbers, default=0) + 1:03}")
+            path = next_take(self.root / label, draft.name.removeprefix("take"), listed)
+            path.parent.mkdir(exist_ok=True)
             draft.rename(path)
             sheet.extend(listing, [*rows, self._row(Take(path, label, (), person))])
         return path
+
+    @contextmanager
+    def listing(self) -> Iterator[Path]:
+        """The manifest, made if need be, to edit while other recorders wait."""
+        with self._lock:
+            listing, _, rows = self._survey()
+            if not listing.exists():
+                sheet.extend(listing, rows)
+            yield listing
+
+    @property
+    def _lock(self) -> FileLock:
+        return FileLock(self.root / ".recording.lock")
 
     def _survey(self) -> tuple[Path, list[Path], list[dict[str, str]]]:
         """The manifest, the paths that it lists, and if it is yet to be made, rows for the takes already here."""
@@ -69,3 +79,16 @@ class Shelf:
         if any(is_formula(cell) or not cell.isprintable() or cell.startswith("#") for cell in row.values()):
             raise DatasetError(take.path, "has a name that is not safe in a manifest", "Rename it or its folder")
         return row
+
+
+def next_take(folder: Path, ending: str, listed: Iterable[Path]) -> Path:
+    """The next number in `folder`. One that is `listed` stays taken after its file is deleted."""
+    taken = [*folder.glob("*"), *(path for path in listed if path.parent.name.casefold() == folder.name.casefold())]
+    numbers = (int(match[1]) for path in taken if (match := re.match(r"take-(\d+)", path.name.casefold())))
+    return folder / f"take-{max(numbers, default=0) + 1:03}{ending}"
+
+
+def ending_of(path: Path) -> str:
+    """What the name of a recording says about it, and so must keep when it is numbered."""
+    stream = stream_of(path)
+    return (f"-{stream}" if stream else "") + ("" if path.is_dir() else path.suffix.lower())

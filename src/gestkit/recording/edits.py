@@ -1,0 +1,119 @@
+"""Relabelling, deleting and restoring takes. At no moment does the manifest list a file that is not there."""
+
+import json
+import os
+import shutil
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from gestkit.datasets import manifest
+from gestkit.files import atomic
+from gestkit.recording import sheet
+from gestkit.recording.shelf import Shelf, ending_of, next_take
+
+Key = tuple[str, float]
+"""A take's path within its data set, and its start."""
+
+ROWS = ".rows.json"
+"""In each of the trash's folders: the rows that were deleted."""
+
+
+def relative(root: Path, path: Path | str) -> str:
+    """One spelling of `path`, which is whole or a manifest's cell."""
+    whole = path if isinstance(path, Path) else root / path.replace("\\", "/")
+    return Path(os.path.relpath(whole, root)).as_posix()
+
+
+def relabel(shelf: Shelf, keys: Collection[Key], label: str) -> None:
+    """A file that is one take in its label's folder moves to the new label's. Any other stays where it is."""
+    root, moved = shelf.root, []
+    with shelf.listing() as listing:
+        uses = Counter(root / relative(root, row.path) for row in manifest.read(listing))
+
+        def change(row: dict[str, str]) -> dict[str, str]:
+            if not _is_among(root, row, keys) or row["label"] == label:
+                return row
+            old = root / relative(root, row["path"])
+            if uses[old] > 1 or old.parent != root / row["label"] or not old.is_file():
+                return row | {"label": label}
+            new = _vacant(root / label / old.name, old, uses)
+            with old.open("rb") as source, atomic(new) as copy:
+                shutil.copyfileobj(source, copy)
+            moved.append(old)
+            return row | {"label": label, "path": relative(root, new)}
+
+        sheet.rewrite(listing, change)
+        for path in moved:
+            path.unlink()
+    _prune(root, moved)
+
+
+def delete(shelf: Shelf, keys: Collection[Key], trash: Path) -> None:
+    """Move takes to a new folder in `trash`. A recording that other takes share stays."""
+    root, rows, folder = shelf.root, [], trash / str(time.time_ns())
+    with shelf.listing() as listing:
+
+        def change(row: dict[str, str]) -> dict[str, str] | None:
+            if not _is_among(root, row, keys):
+                return row
+            rows.append(row | {"path": relative(root, row["path"])})
+            return None
+
+        sheet.rewrite(listing, change)
+        with atomic(folder / ROWS) as file:
+            file.write(json.dumps(rows).encode())
+        unused = {row["path"] for row in rows} - {relative(root, row.path) for row in manifest.read(listing)}
+        for path in unused:
+            if (root / path).exists():
+                _move(root / path, folder / path)
+    _prune(root, (root / path for path in unused))
+
+
+def deletions(trash: Path) -> list[Path]:
+    """The folders that `delete` made, the latest last."""
+    return sorted(rows.parent for rows in trash.glob(f"*/{ROWS}"))
+
+
+def deleted_rows(folder: Path) -> list[dict[str, str]]:
+    return json.loads((folder / ROWS).read_bytes())
+
+
+def restore(shelf: Shelf, folder: Path) -> None:
+    """Put back what one of the `deletions` holds. A take whose name has been taken since gets the next number."""
+    root, rows, places = shelf.root, deleted_rows(folder), {}
+    with shelf.listing() as listing:
+        listed = {root / relative(root, row.path) for row in manifest.read(listing)}
+        for path in dict.fromkeys(row["path"] for row in rows):
+            if (folder / path).exists():
+                place = _vacant(root / path, folder / path, listed)
+                _move(folder / path, place)
+                places[path] = relative(root, place)
+            elif (root / path).exists():
+                places[path] = path
+        sheet.extend(listing, [row | {"path": places[row["path"]]} for row in rows if row["path"] in places])
+        shutil.rmtree(folder)
+
+
+def _is_among(root: Path, row: dict[str, str], keys: Collection[Key]) -> bool:
+    try:
+        return (relative(root, row["path"]), float(row.get("start", "").replace(",", ".") or 0)) in keys
+    except (KeyError, ValueError):  # A blank line, a comment or another header.
+        return False
+
+
+def _vacant(wanted: Path, recording: Path, listed: Collection[Path]) -> Path:
+    is_free = not os.path.lexists(wanted) and wanted not in listed
+    return wanted if is_free else next_take(wanted.parent, ending_of(recording), listed)
+
+
+def _move(old: Path, new: Path) -> None:
+    new.parent.mkdir(parents=True, exist_ok=True)
+    old.rename(new)
+
+
+def _prune(root: Path, gone: Iterable[Path]) -> None:
+    for folder in {path.parent for path in gone} - {root}:
+        if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+            folder.rmdir()
