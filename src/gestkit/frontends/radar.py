@@ -8,13 +8,17 @@ from pydantic import Field
 
 from gestkit.errors import RecordingError
 from gestkit.frontends.base import FrontEnd, Push, active
-from gestkit.frontends.stft import Stft, doppler_bins
-from gestkit.types import Chunk, Features, Radar, Signal, Source
+from gestkit.frontends.range_doppler import RangeDoppler
+from gestkit.frontends.reach import doppler_reach, range_reach
+from gestkit.frontends.stft import Resuming, doppler_bins
+from gestkit.types import Bursts, Chunk, Features, Radar, Signal, Source
 
 MIN_BAND, MAX_BAND = 300.0, 4000.0
 """In Hz. The widest holds a hand at 4 m/s in front of a 77 GHz radar."""
 SLOWEST_MOTION = 20.0
 """In Hz. A resting hand and drifting clutter lie below it."""
+MIN_BURST = 4
+"""Samples in a burst, and in a chirp. Fewer give no spectrum."""
 
 
 class RadarFrontEnd(FrontEnd):
@@ -33,14 +37,31 @@ class RadarFrontEnd(FrontEnd):
     hop: float = Field(default=0.01, ge=0.001)
     dynamic_range: float = Field(default=40.0, gt=0)
     """The window shows this many dB below its strongest echo."""
+    bursts: Bursts | None = None
+    """How the training recordings were framed, which is how a stream expects its arrays."""
+    farthest: float | None = Field(default=None, gt=0)
+    """Metres. An FMCW radar's echoes from further away are ignored."""
 
     @classmethod
     def fit(cls, sources: Sequence[Source], signal: Radar) -> Self:
         """Settings whose band holds the motion in `sources`, which are all like `signal` but for their rate."""
-        needed = 2.4 * np.quantile([_doppler_reach(source) for source in sources], 0.9)
+        for source in sources:
+            _check_bursts(source.name, source.signal)
+        farthest = (
+            round(1.25 * float(np.quantile(list(map(range_reach, sources)), 0.9)), 2) + 0.1 if signal.fmcw else None
+        )
+        needed = 2.4 * np.quantile([doppler_reach(source, MAX_BAND, farthest) for source in sources], 0.9)
         band = min(float(np.clip(50 * np.ceil(needed / 50), MIN_BAND, MAX_BAND)), signal.rate)
         segment = min(cls.model_fields["bins"].default / band, 0.1)
-        return cls(sample_rate=signal.rate, antennas=signal.antennas, iq=signal.iq, band=band, segment=segment)
+        return cls(
+            sample_rate=signal.rate,
+            antennas=signal.antennas,
+            iq=signal.iq,
+            band=band,
+            segment=segment,
+            bursts=signal.bursts,
+            farthest=farthest,
+        )
 
     def tuned(self, takes: Iterable[Features]) -> Self:
         """A window that holds nearly every gesture, and shows levels down to the noise."""
@@ -51,7 +72,7 @@ class RadarFrontEnd(FrontEnd):
 
     @property
     def signal(self) -> Radar:
-        return Radar(self.sample_rate, self.antennas, self.iq)
+        return Radar(self.sample_rate, self.antennas, self.iq, self.bursts)
 
     @property
     def moving(self) -> np.ndarray:
@@ -63,15 +84,25 @@ class RadarFrontEnd(FrontEnd):
         return str(self.signal)
 
     def accepts(self, signal: Signal) -> bool:
-        return isinstance(signal, Radar) and (signal.antennas, signal.iq) == (self.antennas, self.iq)
+        return isinstance(signal, Radar) and (signal.antennas, signal.has_direction) == (
+            self.antennas,
+            self.signal.has_direction,
+        )
 
     def start(self, signal: Signal) -> Push:
         assert isinstance(signal, Radar)
-        stft = Stft(signal.rate, band=self.band, bins=self.bins, segment=self.segment, hop=self.hop)
+        _check_bursts("the radar", signal)
+        stft = (
+            RangeDoppler(
+                signal, band=self.band, bins=self.bins, segment=self.segment, hop=self.hop, farthest=self.farthest
+            )
+            if signal.bursts
+            else Resuming(signal, band=self.band, bins=self.bins, segment=self.segment, hop=self.hop)
+        )
         moving = self.moving
 
         def push(chunk: Chunk) -> Features:
-            times, spectra = stft.push(chunk.data)
+            times, spectra = stft.push(chunk)
             power = np.abs(spectra) ** 2
             phase_difference = np.angle(spectra[0] * spectra[1:].conj())
             planes = [*(10 * np.log10(power + np.finfo(np.float32).tiny)), *(phase_difference / np.pi)]
@@ -80,6 +111,7 @@ class RadarFrontEnd(FrontEnd):
         return push
 
     def extract(self, source: Source) -> Features:
+        _check_bursts(source.name, source.signal)
         features = super().extract(source)
         if not features.motion.any():
             raise RecordingError(
@@ -104,22 +136,11 @@ class RadarFrontEnd(FrontEnd):
         return np.roll(frames[::-1, ::-1], 1 - self.bins % 2, axis=1)
 
 
-def _doppler_reach(source: Source, seconds: float = 30.0, bins: int = 256) -> float:
-    """The highest Doppler frequency that moves in the first `seconds`. Steady noise and hum do not count."""
-    assert isinstance(source.signal, Radar)
-    band = min(source.signal.rate, MAX_BAND)
-    stft = Stft(source.signal.rate, band=band, bins=bins, segment=0.064, hop=0.016)
-    parts = []
-    for chunk in source.chunks():
-        if chunk.time > seconds:
-            break
-        parts.append(np.abs(stft.push(chunk.data)[1][0]) ** 2)
-    if not len(power := np.concatenate(parts)):
-        return 0.0
-    half = bins // 2
-    quiet, loud = np.quantile(power[:, half + 1 :] + power[:, half - 1 : 0 : -1], [0.25, 0.99], axis=0)
-    moves = (loud > 12 * quiet) & (loud > 1e-4 * loud.max())
-    # The band ends at the first stretch of stillness past the strongest motion: what lies beyond is interference.
-    still = np.convolve(moves, np.ones(12), "same") < 3
-    still[: np.argmax(loud * moves) + 6] = False
-    return (np.argmax(still) if still.any() else half) * band / bins
+def _check_bursts(name: str, signal: Signal) -> None:
+    if isinstance(signal, Radar) and (bursts := signal.bursts):
+        if bursts.length < MIN_BURST:
+            cause = f"has only {bursts.length} chirps or sweeps in each frame, too few to measure speed"
+            raise RecordingError(name, cause, "Record with 16 or more")
+        if signal.fmcw and bursts.points < MIN_BURST:
+            cause = f"has only {bursts.points} samples in each chirp, too few to measure range"
+            raise RecordingError(name, cause, "Record with 32 or more")

@@ -1,8 +1,10 @@
 """A streaming short-time Fourier transform that also decimates and removes static clutter."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
+
+from gestkit.types import Chunk, Radar
 
 
 def doppler_bins(band: float, bins: int) -> np.ndarray:
@@ -11,7 +13,7 @@ def doppler_bins(band: float, bins: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
+def basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
     """(samples, bins): clutter removal, a Hann taper and a DFT at the wanted frequencies, as one matrix."""
     length = max(round(segment * rate), 3)
     taper = np.sin(np.pi * (np.arange(length) + 0.5) / length)[:, None] ** 2
@@ -19,9 +21,9 @@ def _basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
     frequencies = doppler_bins(band, bins)
     waves = np.exp(-2j * np.pi * np.outer(np.arange(length) / rate, frequencies))
     # Subtracting the segment's tapered mean removes whatever does not move, with no filter to settle.
-    basis = taper * (waves - (taper * waves).sum(0))
-    basis[:, np.abs(frequencies) > 0.5001 * rate] = 0
-    return basis.astype(np.complex64)
+    matrix = taper * (waves - (taper * waves).sum(0))
+    matrix[:, np.abs(frequencies) > 0.5001 * rate] = 0
+    return matrix.astype(np.complex64)
 
 
 class Stft:
@@ -32,7 +34,7 @@ class Stft:
     """
 
     def __init__(self, rate: float, *, band: float, bins: int, segment: float, hop: float) -> None:
-        self._basis = _basis(rate, band, bins, segment)
+        self._basis = basis(rate, band, bins, segment)
         self._rate, self._step = rate, hop * rate
         self._held: np.ndarray | None = None
         self._offset = np.zeros(1, np.float32)
@@ -56,3 +58,18 @@ class Stft:
         spent = min(round(self._frames * self._step) - self._dropped, held.shape[1])
         self._held, self._dropped = held[:, spent:], self._dropped + spent
         return (starts + length / 2) / self._rate, spectra
+
+
+class Resuming:
+    """An `Stft` on the clock of the chunks. It starts afresh after a gap, so that no segment spans one."""
+
+    def __init__(self, signal: Radar, *, band: float, bins: int, segment: float, hop: float) -> None:
+        self._signal, self._fresh = signal, partial(Stft, signal.rate, band=band, bins=bins, segment=segment, hop=hop)
+        self._origin, self._samples = -np.inf, 0
+
+    def push(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+        if self._signal.is_gap(self._origin + self._samples / self._signal.rate, chunk.time):
+            self._stft, self._origin, self._samples = self._fresh(), chunk.time, 0
+        self._samples += len(chunk.data)
+        times, spectra = self._stft.push(chunk.data)
+        return times + self._origin, spectra

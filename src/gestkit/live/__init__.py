@@ -8,6 +8,7 @@ from gestkit.errors import GestkitError
 from gestkit.live.link import DeviceError
 from gestkit.live.spec import Spec
 from gestkit.sources import open_source
+from gestkit.sources.channels import rearranged
 from gestkit.types import Hints, Radar, Source
 
 __all__ = ["DEVICES", "Device", "DeviceError", "devices", "open_stream"]
@@ -52,7 +53,8 @@ def open_stream(spec: str | Path, hints: Hints = Hints(), expected: Radar | None
         hints = replace(hints, radar_rate=expected.rate)
     parsed = Spec.parse(spec) if isinstance(spec, str) else None
     if parsed and parsed.scheme in DEVICES:
-        return import_module(f"{__name__}.{DEVICES[parsed.scheme]}").stream(parsed, hints, expected)
+        source = import_module(f"{__name__}.{DEVICES[parsed.scheme]}").stream(parsed, hints, expected)
+        return source if parsed.scheme == "replay" else rearranged(source, hints.channels)
     if parsed and not Path(spec).exists():
         remedy = f"Give a recording, or begin with one of {', '.join(f'{scheme}:' for scheme in DEVICES)}"
         raise DeviceError(parsed, "is neither a file nor a kind of device", remedy)

@@ -35,12 +35,12 @@ def paced(source: Source, pace: Pace) -> Source:
     """`source`, with each chunk given when a device would have finished it."""
     if isinstance(source.signal, Spectrogram):
         raise DeviceError(source.name, "is a spectrogram image, which has no clock", "Give radar samples or a video")
-    rate = source.signal.rate
+    rate, in_bursts = source.signal.rate, isinstance(source.signal, Radar) and source.signal.bursts
 
     def chunks() -> Iterator[Chunk]:
         began = time.monotonic()
         for whole in source.chunks():
-            for chunk in short(whole, rate):
+            for chunk in [whole] if in_bursts else short(whole, rate):
                 due = began + (chunk.time + len(chunk.data) / rate) / pace.speed
                 time.sleep(max(due - time.monotonic(), 0))
                 yield chunk

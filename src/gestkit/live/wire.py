@@ -8,7 +8,8 @@ from pydantic import Field
 
 from gestkit.live.link import DeviceError
 from gestkit.live.spec import Spec
-from gestkit.sources.samples import MAX_ANTENNAS, radar_source
+from gestkit.sources.limits import MAX_ANTENNAS
+from gestkit.sources.samples import radar_source
 from gestkit.types import Hints, Radar, Settings
 
 MAX_LINE = 4096

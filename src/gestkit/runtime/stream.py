@@ -11,10 +11,11 @@ from gestkit.errors import ModelError
 from gestkit.frontends import route
 from gestkit.frontends.base import Push
 from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser
 from gestkit.sources.pushed import Pushed
-from gestkit.types import Chunk, Event, Hints, Radar, Source, Spectrogram
+from gestkit.types import Chunk, Event, Hints, Radar, Source, Spectrogram, Video
 
 MAX_FRAME_GAP = 0.6
 """Seconds without a frame that break a video."""
@@ -41,7 +42,9 @@ class Stream:
         self._recognisers, self._threshold, self._repeat = recognisers, threshold, repeat
         self._frontends = {name: card.branches[name].frontend for name in self._detections}
         cameras = [frontend for frontend in self._frontends.values() if isinstance(frontend, CameraFrontEnd)]
-        self._pushed = Pushed(hints, in_color=any(camera.origin == "color" for camera in cameras))
+        radar = next((front.signal for front in self._frontends.values() if isinstance(front, RadarFrontEnd)), None)
+        in_color = any(camera.origin == "color" for camera in cameras)
+        self._pushed = Pushed(hints, in_color, radar, only_radar=len(self._frontends) == 1)
         self._pushes: list[Push] = []
         self.gaps = 0
         """How often data was lost. A motion that was under way then gives no event."""
@@ -51,6 +54,7 @@ class Stream:
     def push(self, chunk: np.ndarray, *, time: float | None = None) -> list[Event]:
         """The events that `chunk` completes: radar samples, video frames, or one frame.
 
+        A model trained on a radar that works in frames takes bursts, shaped (antennas, chirps or sweeps, points).
         `time` is when the chunk starts, for a device with its own clock. By default it follows the last one.
         """
         source = self._pushed.source(np.asarray(chunk), time)
@@ -64,10 +68,8 @@ class Stream:
     def _feed(self, source: Source, names: list[str], chunk: Chunk) -> list[Event]:
         signal = source.signal
         assert not isinstance(signal, Spectrogram)
-        is_radar = isinstance(signal, Radar)
-        slack = 0.5 / signal.rate if is_radar else max(MAX_FRAME_GAP, 3 / signal.rate)
         is_first = not self._pushes
-        is_gap = not is_first and abs(chunk.time - self.time) > slack
+        is_gap = not is_first and _is_gap(signal, self.time, chunk.time)
         if is_first:
             branches = [Branch(self._recognisers[name], self._detections[name]) for name in names]
             self._detector = Detector(branches, self._threshold, self._repeat)
@@ -75,10 +77,19 @@ class Stream:
             self.gaps += 1
             self._detector.interrupt(chunk.time)
         if is_first or is_gap:
-            self._origin = chunk.time if is_radar else 0.0
             self._pushes = [self._frontends[name].start(signal) for name in names]
         self.time = chunk.time + len(chunk.data) / signal.rate
-        features = [push(chunk) for push in self._pushes]
-        if self._origin:  # The radar front end counts from its own first sample.
-            features = [replace(part, times=part.times + self._origin) for part in features]
-        return self._detector.push(features)
+        events = self._detector.push([push(chunk) for push in self._pushes])
+        # Frames between two bursts are known only once the second has ended.
+        return (
+            [replace(event, time=self.time) for event in events]
+            if isinstance(signal, Radar) and signal.bursts
+            else events
+        )
+
+
+def _is_gap(signal: Radar | Video, end: float, start: float) -> bool:
+    """Whether a chunk at `start` fails to follow one that ended at `end`, by being late or by going back."""
+    if isinstance(signal, Video):
+        return abs(start - end) > max(MAX_FRAME_GAP, 3 / signal.rate)
+    return signal.is_gap(end, start) or signal.is_gap(start, end)

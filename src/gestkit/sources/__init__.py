@@ -4,20 +4,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
 from gestkit.errors import RecordingError
+from gestkit.sources import limits
 from gestkit.sources.arrays import array_source
-from gestkit.sources.formats import READERS, SUFFIXES
+from gestkit.sources.formats import READERS, SUFFIXES, reader
 from gestkit.sources.frames import folder_source, frame_files
 from gestkit.sources.names import is_clutter, named, natural
+from gestkit.sources.radar import bgt60
 from gestkit.sources.takes import clips_of, is_take, modalities
 from gestkit.types import Chunk, Hints, Source
 
-__all__ = ["READERS", "SUFFIXES", "clips_of", "is_clutter", "is_take", "natural", "open_source"]
+__all__ = ["READERS", "SUFFIXES", "annotations", "clips_of", "is_clutter", "is_take", "natural", "open_source"]
 
 # Quiet. OpenCV reads this once, when the process first reads or writes any video, so it cannot wait for `opencv`.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -26,7 +27,7 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 def open_source(recording: Path | np.ndarray, hints: Hints) -> Source:
     """One file, folder of frames or array as a source whose chunks are all finite."""
     if isinstance(recording, np.ndarray):
-        source = array_source("the array", recording, hints)
+        source = array_source("the array", lambda: recording, hints)
     else:
         with _reading(recording):
             source = _read(recording, named(recording, hints))
@@ -34,6 +35,7 @@ def open_source(recording: Path | np.ndarray, hints: Hints) -> Source:
     def chunks() -> Iterator[Chunk]:
         with _reading(source.name):
             for chunk in source.chunks():
+                limits.check_duration(source.name, chunk.time)
                 if chunk.data.dtype.kind in "fc" and not np.isfinite(chunk.data).all():
                     raise RecordingError(
                         source.name, "holds non-finite values (NaN or infinity)", "Repair or record it again"
@@ -43,16 +45,26 @@ def open_source(recording: Path | np.ndarray, hints: Hints) -> Source:
     return replace(source, chunks=chunks)
 
 
+def annotations(path: Path, hints: Hints = Hints()) -> list[tuple[float, float, str]]:
+    """The start, end and label of each stretch that a recording itself labels. Only SigMF does."""
+    if SUFFIXES.get(path.suffix.lower()) != "radar.sigmf":
+        return []
+    with _reading(path):
+        return reader(path).annotations(path, hints)
+
+
 def _read(path: Path, hints: Hints) -> Source:
     if not path.exists():
         raise RecordingError(path, "does not exist", "Check the path")
+    if samples := bgt60.data_file(path):
+        return bgt60.read(samples, hints)
     if path.is_dir():
         return _read_folder(path, hints)
     if path.suffix.lower() not in SUFFIXES:
         raise RecordingError(path, "is not a recording that gestkit reads", f"Give one of {', '.join(SUFFIXES)}")
     if not path.stat().st_size:
         raise RecordingError(path, "is empty", "Copy or record it again")
-    return import_module(f"{__name__}.{SUFFIXES[path.suffix.lower()]}").read(path, hints)
+    return reader(path).read(path, hints)
 
 
 def _read_folder(folder: Path, hints: Hints) -> Source:

@@ -30,9 +30,5 @@ def check_duration(name: object, seconds: float) -> None:
     check(name, seconds, MAX_SECONDS, "seconds of recording", "Check its rate and times, or split it")
 
 
-def check_antennas(name: object, count: int) -> None:
-    check(name, count, MAX_ANTENNAS, "antennas", "Shape the array (samples, antennas), or pick some with --channels")
-
-
 def check_pixels(name: object, height: float, width: float) -> None:
     check(name, height * width, MAX_PIXELS, "pixels in a frame", "Scale it down")

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from gestkit.errors import RecordingError
+from gestkit.sources import limits
 from gestkit.types import Chunk, Hints, Pixels, Source, Video
 
 DEFAULT_RATE = 30.0
@@ -54,6 +55,7 @@ def describe(name: str, samples: Iterable[np.ndarray], hint: Pixels | None) -> P
     frames = iter(samples)
     first = next(frames)
     height, width, channels = np.atleast_3d(first).shape
+    limits.check_pixels(name, height, width)
     frames = chain([first], frames)
     white, measured = 255, first.dtype != np.uint8
     if measured and channels == 3:
@@ -86,6 +88,7 @@ def video_source(
 def indexed_source(name: str, frame: Callable[[int], np.ndarray], count: int, hints: Hints) -> Source:
     """A source over `count` frames that have no clock of their own."""
     rate = float(hints.rate or DEFAULT_RATE)
+    limits.check_duration(name, count / rate)
     picture = describe(name, map(frame, sampled(count)), hints.pixels)
     return video_source(name, rate, picture, lambda: ((index / rate, frame(index)) for index in range(count)))
 

@@ -1,29 +1,31 @@
-"""Tables of radar samples, whatever file they came from."""
+"""Unbroken radar samples, whatever file or device they came from."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from gestkit.errors import RecordingError
+from gestkit.sources.channels import REMEDY
+from gestkit.sources.limits import MAX_ANTENNAS, MAX_RATE, MIN_RATE, check
 from gestkit.types import Chunk, Radar, Source
 
 BLOCK = 1 << 16
 """Samples read at a time."""
-MAX_ANTENNAS = 16
-MIN_RATE, MAX_RATE = 50, 2_000_000
+
+Blocks = Callable[[], Iterator[np.ndarray | float]]
+"""Reads samples from the start. A number between two blocks is the time at which they resume after a gap."""
 
 
 def antennas(name: str, table: np.ndarray) -> np.ndarray:
     """(samples,) or (samples, channels) as (samples, antennas). Real channels pair up as I1, Q1, I2, Q2 and so on."""
     table = table[:, None] if table.ndim == 1 else table
     channels = table.shape[1]
-    if np.iscomplexobj(table):
-        return np.asarray(table, np.complex64)
-    if channels > 1 and channels % 2:
-        raise RecordingError(
-            name, f"has {channels} channels", "Give one real channel, or an I and a Q for each antenna"
-        )
-    table = np.ascontiguousarray(table, np.float32)
+    if channels > 1 and channels % 2 and not np.iscomplexobj(table):
+        raise RecordingError(name, f"has {channels} channels, which do not pair up as I and Q", REMEDY)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.iscomplexobj(table):
+            return np.asarray(table, np.complex64)
+        table = np.ascontiguousarray(table, np.float32)
     return table if channels == 1 else table.view(np.complex64)
 
 
@@ -31,27 +33,38 @@ def checked_rate(name: str, rate: float | None) -> float:
     if rate is None:
         raise RecordingError(name, "does not say its sample rate", "Give it with --rate, or rate= in Python")
     if not MIN_RATE <= rate <= MAX_RATE:
-        raise RecordingError(name, f"has {rate:g} samples a second", f"Use a rate from {MIN_RATE} to {MAX_RATE}")
+        remedy = f"Use a rate from {MIN_RATE} to {MAX_RATE}"
+        raise RecordingError(name, f"has {rate:g} samples a second", remedy)
     return float(rate)
 
 
-def radar_source(name: str, rate: float | None, blocks: Callable[[], Iterator[np.ndarray]]) -> Source:
+def check_antennas(name: str, count: int) -> None:
+    check(name, count, MAX_ANTENNAS, "antennas", "Shape the array (samples, antennas), or pick some with --channels")
+
+
+def first_block(name: str, blocks: Blocks) -> np.ndarray:
+    first = next(blocks(), None)
+    if not isinstance(first, np.ndarray) or not first.size:
+        raise RecordingError(name, "holds no samples", "Record it again")
+    return first
+
+
+def radar_source(name: str, rate: float | None, blocks: Blocks) -> Source:
     """A source over `blocks` of samples, each shaped (samples,) or (samples, channels)."""
     rate = checked_rate(name, rate)
-    first = antennas(name, next(blocks(), np.empty(0)))
-    if not first.size:
-        raise RecordingError(name, "holds no samples", "Record it again")
-    if first.shape[1] > MAX_ANTENNAS:
-        cause = f"has {first.shape[1]} antennas, and the limit is {MAX_ANTENNAS}"
-        raise RecordingError(name, cause, "Shape the array (samples, antennas)")
+    first = antennas(name, first_block(name, blocks))
+    check_antennas(name, first.shape[1])
     iq = is_iq(first)
 
     def chunks() -> Iterator[Chunk]:
-        position = 0
+        origin, position = 0.0, 0
         for block in blocks():
-            samples = antennas(name, block)
-            yield Chunk(position / rate, samples if iq else samples.real)
-            position += len(samples)
+            if isinstance(block, np.ndarray):
+                samples = antennas(name, block)
+                yield Chunk(origin + position / rate, samples if iq else samples.real)
+                position += len(samples)
+            else:
+                origin, position = max(block, origin + (position + 1) / rate), 0
 
     return Source(name, Radar(rate, first.shape[1], iq), chunks)
 

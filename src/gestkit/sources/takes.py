@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from gestkit.sources.formats import SUFFIXES
+from gestkit.sources.formats import READERS, is_recording_file
 from gestkit.sources.frames import FRAME_SUFFIXES, frame_files, is_numbered
 from gestkit.sources.names import is_clutter, named, natural, stream_of
+from gestkit.sources.radar import bgt60
 from gestkit.types import Clip, Hints
 
 
@@ -20,12 +21,12 @@ def clips_of(path: Path, hints: Hints) -> tuple[Clip, ...]:
 
 def modalities(folder: Path) -> list[Path]:
     """The recordings in `folder`, if each is named for a different stream. Otherwise none."""
-    if not folder.is_dir():
+    if not folder.is_dir() or bgt60.data_file(folder):
         return []
     parts = {}
     for part in _contents(folder):
         stream = stream_of(part)
-        if stream is None and _is_still(part) and not is_numbered(part):
+        if stream is None and _is_note(part):
             continue
         if stream is None or stream in parts or not _is_recording(part):
             return []
@@ -34,9 +35,17 @@ def modalities(folder: Path) -> list[Path]:
 
 
 def _is_recording(path: Path) -> bool:
-    if path.is_dir():
-        return all(map(_is_still, _contents(path))) and bool(frame_files(path))
-    return path.suffix.lower() in SUFFIXES and path.is_file()
+    if not path.is_dir():
+        return is_recording_file(path)
+    if bgt60.data_file(path):
+        return True
+    return all(_is_still(part) or _is_note(part) for part in _contents(path)) and bool(frame_files(path))
+
+
+def _is_note(path: Path) -> bool:
+    """Whether, beside frames or named streams, this is something like preview.jpg, joints.csv or calibration.mat."""
+    is_media = path.suffix.lower() in (*READERS["wav"], *READERS["video"])
+    return not is_media and not is_numbered(path) and path.is_file()
 
 
 def _is_still(path: Path) -> bool:
@@ -53,4 +62,4 @@ def _contents(folder: Path) -> list[Path]:
 
 
 def _is_data(path: Path) -> bool:
-    return (_is_still(path) or path.suffix.lower() in SUFFIXES) and not is_clutter(path)
+    return not is_clutter(path) and (_is_still(path) or is_recording_file(path))

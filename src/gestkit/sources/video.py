@@ -12,6 +12,7 @@ import numpy as np
 
 from gestkit.errors import RecordingError
 from gestkit.progress import log
+from gestkit.sources import limits
 from gestkit.sources.opencv import cv2
 from gestkit.sources.pixels import DEFAULT_RATE, Picture, describe, sampled, video_source
 from gestkit.sources.truncation import ends_blank, is_truncated
@@ -96,6 +97,9 @@ def _probe(path: Path, hint: Pixels | None, version: object) -> tuple[float, Pic
     if is_truncated(path):
         raise _damaged(path, "is truncated or damaged")
     with closing(_Decoder(path)) as decoder:
+        limits.check_pixels(path, *map(decoder.capture.get, (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)))
+        if believable := decoder.count > 0 and 0 < decoder.rate <= MAX_STATED_RATE:
+            limits.check_duration(path, decoder.count / decoder.rate)
         samples = decoder.samples()
         if (first := next(samples, None)) is None:
             raise _damaged(path, "has no frames that can be decoded")
@@ -104,7 +108,6 @@ def _probe(path: Path, hint: Pixels | None, version: object) -> tuple[float, Pic
         log.warning(
             f"{path}: its {decoder.format[3]}-bit pixels are read as 8-bit. Save it as 16-bit FFV1 to keep them"
         )
-    believable = decoder.count > 0 and 0 < decoder.rate <= MAX_STATED_RATE
     return decoder.rate if believable else _measure_rate(path), picture
 
 

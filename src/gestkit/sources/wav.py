@@ -8,7 +8,8 @@ import numpy as np
 import soundfile
 
 from gestkit.errors import RecordingError
-from gestkit.sources.samples import BLOCK, radar_source
+from gestkit.sources.samples import BLOCK
+from gestkit.sources.tables import Table, table_source
 from gestkit.types import Hints, Source
 
 # A program that writes to a pipe cannot go back to fill in the length, and leaves the largest one it can.
@@ -32,7 +33,7 @@ def read(path: Path, hints: Hints) -> Source:
         except soundfile.LibsndfileError as error:
             raise _damaged(path, error) from error
 
-    return radar_source(str(path), info.samplerate, blocks)
+    return table_source(str(path), Table(blocks, info.samplerate, info.frames * (info.frames < 1 << 62)), hints)
 
 
 def _damaged(path: Path, error: soundfile.LibsndfileError) -> RecordingError:

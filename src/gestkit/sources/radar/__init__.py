@@ -1,0 +1,1 @@
+"""Radar boards' and instruments' files, a module for each format."""

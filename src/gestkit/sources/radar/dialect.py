@@ -1,0 +1,140 @@
+"""How a table of samples is written, worked out from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from gestkit.errors import RecordingError
+from gestkit.sources.channels import tokens
+
+CLOCK = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\b(\d\d?):(\d\d):(\d\d)[.,](\d+)(?:Z|\+\d\d:\d\d)?")
+LOGGED = re.compile(r"(?:\b([A-Za-z]\w{0,20}) ?[:=]\s{0,8})?(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
+"""A number in a serial log, such as `I:512`."""
+MAX_ROW = 4096
+"""Characters. A longer line is a whole channel, or is not a table's."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str | None
+    """None for any run of spaces."""
+    is_log: bool = False
+    """Whether numbers stand among labels, arrows or brackets."""
+    is_complex: bool = False
+    has_clock: bool = False
+    """Whether rows have a time of day."""
+    has_commas: bool = False
+    """Whether numbers have decimal commas."""
+    width: int = 0
+    columns: tuple[int, ...] = ()
+    """Those of the `width` that hold numbers."""
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return len(self.columns) == self.width
+
+    def tidy(self, text: str) -> str:
+        """`text` with its signs and times of day as Python writes numbers."""
+        text = text.replace("\N{MINUS SIGN}", "-").replace("\0", "")
+        if self.has_clock:
+            text = CLOCK.sub(lambda time: f"{3600 * int(time[1]) + 60 * int(time[2]) + int(time[3])}.{time[4]}", text)
+        if self.is_complex:
+            text = re.sub(r"(?<=[\d.])i\b", "j", text.replace(" + ", "+").replace(" - ", "-").replace("+-", "-"))
+        return text
+
+    def cells(self, line: str) -> list[str]:
+        """Of a tidy line, without the empty ones at its end."""
+        if self.is_log:
+            return [] if re.search(r"[^\W_]", LOGGED.sub("", line)) else [cell for _, cell in LOGGED.findall(line)]
+        cells = line.split(self.delimiter)
+        if '"' in line:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=self.delimiter or " ", skipinitialspace=True))
+        while cells and not cells[-1].strip():
+            cells.pop()
+        return [cell.strip() for cell in cells]
+
+    def number(self, cell: str) -> complex | None:
+        try:
+            return (complex if self.is_complex else float)(cell.replace(",", "."))
+        except ValueError:
+            return None
+
+    def row(self, line: str) -> list[complex] | None:
+        """The numbers in a tidy line, if it is a row of the table."""
+        cells = self.cells(line)
+        if len(cells) <= self.columns[-1] or (self.is_plain and not self._has_only_notes(cells[self.width :])):
+            return None
+        values = [value for column in self.columns if (value := self.number(cells[column])) is not None]
+        return values if len(values) == len(self.columns) else None
+
+    def _has_only_notes(self, cells: Sequence[str]) -> bool:
+        return all(self.number(cell) is None for cell in cells)
+
+
+def dialect_of(name: object, head: Sequence[str], channels: str | None) -> Dialect | None:
+    """How the lines `head` are written, or None if they are not mostly rows of numbers."""
+    lines = [line for line in head if re.search(r"\d", line) and not line.lstrip().startswith(("#", "%"))]
+    lines = lines[len(lines) // 2 :]
+
+    def mostly(pattern: str | re.Pattern[str]) -> bool:
+        return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
+
+    is_complex = any(re.search(r"[\d.] ?[-+][- ]?[\d.][\d.,eE+-]{0,30}[ij]\b", line) for line in lines)
+    base = Dialect(None, is_complex=is_complex, has_clock=mostly(CLOCK))
+    lines = base.tidy("\n".join(lines)).split("\n")
+    delimiters = [mark for mark in ";\t|," if mostly(re.escape(mark))][:1]
+    candidates = [replace(base, delimiter=mark) for mark in [*delimiters, None]] + [replace(base, is_log=True)]
+    dialect = max((_measured(candidate, lines) for candidate in candidates), key=_fitness)
+    if not dialect.columns:
+        return None
+    if dialect.delimiter == "," and not mostly('"') and _has_fractions(name, dialect, head, lines, channels):
+        dialect = _measured(base, lines)
+    cells = [cells[i] for cells in map(dialect.cells, lines) for i in dialect.columns if i < len(cells)]
+    _check_thousands(name, cells)
+    return replace(dialect, has_commas=any("," in cell for cell in cells)) if dialect.columns else None
+
+
+def _measured(dialect: Dialect, lines: Sequence[str]) -> Dialect:
+    rows = [dialect.cells(line) for line in lines]
+    numeric = Counter(i for row in rows for i, cell in enumerate(row) if dialect.number(cell) is not None)
+    columns = tuple(sorted(column for column, count in numeric.items() if 2 * count > len(rows)))
+    return replace(dialect, columns=columns, width=Counter(map(len, rows)).most_common(1)[0][0])
+
+
+def _fitness(dialect: Dialect) -> tuple[bool, int]:
+    return bool(dialect.columns) and dialect.is_plain, len(dialect.columns)
+
+
+def _has_fractions(
+    name: object, dialect: Dialect, head: Sequence[str], lines: Sequence[str], channels: str | None
+) -> bool:
+    """Whether lines such as `0,0512` are one number with a decimal comma, and not two integers."""
+    rows = [row for row in map(dialect.cells, lines) if len(row) == dialect.width > 1]
+    if not rows or not all(re.fullmatch(r"-?\d+", cell) for row in rows for cell in row):
+        return False
+    padded = [any(re.match(r"0\d", cell) for cell in column) for column in zip(*rows, strict=True)]
+    is_evident = (padded[1] and not padded[0]) or any(row[0] == "-0" for row in rows)
+    if dialect.width > 2 and is_evident:
+        cause = f"has commas both in numbers and between them, as in {','.join(rows[0])}"
+        raise RecordingError(name, cause, "Save it with semicolons between the columns")
+    if dialect.width > 2 or any(row[1].startswith("-") for row in rows):
+        return False
+    if channels:
+        return (len(tokens(channels)) == 1 and is_evident) or tokens(channels) == ["i"]
+    if not is_evident and len(rows) < 30 and not any(re.fullmatch(r"\D.*,.*", line) for line in head):
+        cause = f"could hold two columns, or one with decimal commas, as in {','.join(rows[0])}"
+        raise RecordingError(name, cause, "Give --channels I,Q for two, or --channels I for one")
+    return is_evident
+
+
+def _check_thousands(name: object, cells: Sequence[str]) -> None:
+    grouped = [cell for cell in cells if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell)]
+    whole = [cell for cell in cells if re.fullmatch(r"-?\d{1,3}", cell)]
+    if grouped and len(grouped) + len(whole) == len(cells) and any(len(cell.lstrip("-")) == 3 for cell in whole):
+        cause = f"has numbers such as {grouped[0]}, whose mark could be for decimals or for thousands"
+        raise RecordingError(name, cause, "Save it without thousands separators")
