@@ -1,6 +1,7 @@
 """Crops, palms and hands. A place in a frame is the complex number x + iy, in pixels from its top left corner."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -48,7 +49,7 @@ class Hand:
     presence: float
     right: float
 
-    @property
+    @cached_property
     def crop(self) -> Crop:
         """Where to look for it next, by MediaPipe's rule: upright, and twice the size of its steady part."""
         wrist, index, middle, ring = self.places[[0, 5, 9, 13]]

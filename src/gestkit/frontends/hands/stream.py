@@ -33,7 +33,8 @@ class LandmarksStream:
 
     def push(self, chunk: Chunk) -> Features:
         """A chunk holds one frame."""
-        small = self._thumbnails.push(chunk)
+        step = max(max(chunk.data.shape[1:3]) // (3 * THUMBNAIL), 1)
+        small = self._thumbnails.push(Chunk(chunk.time, chunk.data[:, ::step, ::step]))
         frames = np.zeros((len(small), *SHAPE), np.float32)
         if len(small):
             frame = np.ascontiguousarray(chunk.data[0])  # Else OpenCV would copy it for every crop.

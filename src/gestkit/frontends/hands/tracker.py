@@ -5,93 +5,105 @@ import numpy as np
 
 from gestkit.frontends import pictures
 from gestkit.frontends.hands.geometry import Crop, Hand
+from gestkit.frontends.hands.motion import Motion
 from gestkit.frontends.hands.networks import Networks
 
-PALM, PRESENT, SURE = 0.3, 0.5, 0.8
-"""The score of a palm worth a look, the presence of a hand that is followed, and that of a new one."""
+FAINT, LIKELY, SURE = 0.3, 0.5, 0.8
+"""Scores. A hand must be likely after a likely palm or a frame that showed it, and otherwise sure."""
 SEARCH_RATE, SEARCH_BURST = 4.0, 8.0
-"""Searches a second while there is no hand, and how many can be saved up."""
+"""Searches for a palm that each second earns, and how many can be saved up."""
 RIVAL_COST = 4.0
 """A search for another hand counts as this many."""
 NEARER = 1.25
 """How much larger another hand must be to take over from one that moves."""
-MEMORY = 1.0
-"""Seconds for which a place counts as moving, and for which a lost hand is looked for where it was."""
-STEP = 12
-"""Levels by which a pixel of the thumbnail must change to have moved."""
-PATCH, STILL = 48, 0.15
-"""The side in pixels of the picture that tells whether a hand has changed, and the change that it takes."""
+RETRY = 0.3
+"""Seconds for which a lost hand is looked for where it was."""
+ZOOM, FAR = 0.4, 0.12
+"""Shares of the frame's side: what a close search sees, and a crop so small that a search for it starts close."""
+SMALLEST = 32
+"""The least side of a hand's crop, in pixels. Enlarged enough, any smudge can pass for a hand."""
+VIEWS = 2
+"""The searches that a still scene gets: a whole one and a close one."""
+PATCH, STILL = 48, 0.2
+"""The side in pixels of the picture that tells whether a hand has changed shape, and the change that it takes."""
+TAPER = cv2.createHanningWindow((PATCH, PATCH), cv2.CV_32F)
 
 
 class HandTracker:
     """Follows the nearest hand that moves. Until one moves, it is the nearest."""
 
     def __init__(self, networks: Networks) -> None:
-        self._networks = networks
+        self._networks, self._motion = networks, Motion()
         self._hand: Hand | None = None
-        self._patch = np.empty(0)
-        self._last: tuple[float, Crop] | None = None
-        self._credit, self._turn, self._untried = SEARCH_BURST, 0, 0
-        self._time = -np.inf
-        self._scene: np.ndarray | None = None
+        self._patch: np.ndarray = np.empty(0)
+        self._time = self._seen_at = -np.inf
+        self._credit, self._untried, self._is_close = SEARCH_BURST, VIEWS, False
 
     def push(self, frame: np.ndarray, thumbnail: np.ndarray, time: float) -> Hand | None:
         """The hand in the next frame. `thumbnail` is the whole frame in grey, with square pixels."""
         self._credit = min(self._credit + SEARCH_RATE * (time - self._time), SEARCH_BURST)
+        moved = self._motion.push(thumbnail, max(frame.shape), time)
+        if len(moved):
+            self._untried = VIEWS
+
+        hand = None
+        if self._hand and self._seen_at == self._time:
+            hand = self._slid(frame, self._hand) or self._look(frame, self._hand.crop, LIKELY)
+        elif self._hand and time - self._seen_at < RETRY:
+            hand = self._look(frame, self._hand.crop, SURE)
+        else:
+            self._hand = None
+
+        if not hand and self._untried and self._credit >= 1:
+            hand = self._search(frame, moved)
+        elif hand and self._credit >= SEARCH_BURST and np.count_nonzero(~hand.crop.holds(moved, 1.2)) > 8:
+            hand = self._rival(frame, hand.crop) or hand
+
         self._time = time
-        moved = self._watch(frame, thumbnail)
-        hand = self._follow(frame, self._hand) if self._hand else None
-        if hand is None:
-            if self._untried and self._credit >= 1:
-                self._credit -= 1
-                hand = self._search(frame)
-        elif self._credit >= SEARCH_BURST and np.count_nonzero(~hand.crop.holds(moved, 1.2)) > 8:
-            self._credit -= RIVAL_COST
-            hand = self._rival(frame, hand) or hand
         if hand:
-            self._last = time, hand.crop
-            if hand is not self._hand:
-                self._patch = _patch(frame, hand.crop)
-        self._hand = hand
+            self._hand, self._seen_at, self._untried = hand, time, VIEWS
+            self._is_close = hand.crop.side < FAR * max(frame.shape)
         return hand
 
-    def _watch(self, frame: np.ndarray, thumbnail: np.ndarray) -> np.ndarray:
-        """The places that have just moved."""
-        if self._scene is None:
-            self._scene, self._moved_at, self._untried = thumbnail.copy(), np.full(thumbnail.shape, -np.inf), 3
-            rows, columns = np.indices(thumbnail.shape) + 0.5
-            self._places = (columns + 1j * rows) * max(frame.shape) / max(thumbnail.shape)
-        # Each pixel is compared with its level when it last moved, so that slow motion adds up.
-        moved = cv2.medianBlur((cv2.absdiff(thumbnail, self._scene) > STEP).view(np.uint8), 3).view(bool)
-        self._scene[moved], self._moved_at[moved] = thumbnail[moved], self._time
-        if moved.any():
-            self._untried = 3
-        return self._places[moved]
-
-    def _moves(self, crop: Crop) -> bool:
-        return np.count_nonzero(crop.holds(self._places[self._moved_at > self._time - MEMORY], 0.7)) > 3
-
-    def _follow(self, frame: np.ndarray, hand: Hand) -> Hand | None:
-        if pictures.change(self._patch, _patch(frame, hand.crop)) < STILL:
+    def _slid(self, frame: np.ndarray, hand: Hand) -> Hand | None:
+        """The hand, if it looks as it did when the network last saw it, there or a little way off."""
+        patch = _patch(frame, hand.crop)
+        if pictures.change(self._patch, patch) < STILL:
             return hand
-        self._untried = 3
-        return self._look(frame, hand.crop, PRESENT)
+        shift, _ = cv2.phaseCorrelate(self._patch.astype(np.float32), patch.astype(np.float32), TAPER)
+        hand = hand.shifted(complex(*shift) * hand.crop.across / PATCH)
+        return hand if pictures.change(self._patch, _patch(frame, hand.crop)) < STILL else None
 
     def _look(self, frame: np.ndarray, crop: Crop, presence: float) -> Hand | None:
         hand = self._networks.hand(frame, crop)
-        return hand if hand.presence > presence else None
+        if hand.presence > presence and hand.crop.side >= SMALLEST:
+            self._patch = _patch(frame, hand.crop)
+            return hand
+        return None
 
-    def _search(self, frame: np.ndarray) -> Hand | None:
-        self._untried -= 1
-        palms = self._networks.palms(frame, _whole(frame), PALM)
-        palms.sort(key=lambda palm: (self._moves(palm[0]), palm[0].side), reverse=True)
-        looks = (self._look(frame, crop, PRESENT if score > 0.5 else SURE) for crop, score in palms[:2])
-        return next(filter(None, looks), None)
+    def _search(self, frame: np.ndarray, moved: np.ndarray) -> Hand | None:
+        """In the whole frame, and every other time close up to what moves, since a far hand shows only there."""
+        view, moves = _whole(frame), self._motion.within
+        if self._is_close:
+            centre = complex(np.median(moved.real), np.median(moved.imag)) if len(moved) else view.centre
+            view = Crop(centre, ZOOM * view.side)
+        self._credit, self._untried, self._is_close = self._credit - 1, self._untried - 1, not self._is_close
+        palms = self._networks.palms(frame, view, FAINT)
+        if self._hand:  # One blurred frame must not hand over to someone who keeps still.
+            palms = [(crop, score) for crop, score in palms if moves(crop) or self._hand.crop.holds(crop.centre)]
+        palms.sort(key=lambda palm: (moves(palm[0]), palm[1] > LIKELY, palm[0].side), reverse=True)
+        hands = (self._look(frame, crop, LIKELY if score > LIKELY else SURE) for crop, score in palms[:2])
+        return next(filter(None, hands), None)
 
-    def _rival(self, frame: np.ndarray, hand: Hand) -> Hand | None:
-        least = NEARER * hand.crop.side if self._moves(hand.crop) else 0
-        palms = [crop for crop, _ in self._networks.palms(frame, _whole(frame), 0.5)]
-        rivals = [c for c in palms if c.side > least and self._moves(c) and not hand.crop.holds(c.centre, 0.7)]
+    def _rival(self, frame: np.ndarray, own: Crop) -> Hand | None:
+        """Another hand that moves, if the one in `own` is still or farther away."""
+        self._credit -= RIVAL_COST
+        moves = self._motion.within
+        palms = [crop for crop, _ in self._networks.palms(frame, _whole(frame), LIKELY)]
+        # Palm is compared with palm where possible, as a crop from landmarks shrinks when the hand closes.
+        side = next((crop.side for crop in palms if own.holds(crop.centre, 0.7)), own.side)
+        least = NEARER * side if moves(own) else 0
+        rivals = [crop for crop in palms if crop.side > least and moves(crop) and not own.holds(crop.centre, 0.7)]
         return self._look(frame, max(rivals, key=lambda crop: crop.side), SURE) if rivals else None
 
 
@@ -101,4 +113,5 @@ def _whole(frame: np.ndarray) -> Crop:
 
 
 def _patch(frame: np.ndarray, crop: Crop) -> np.ndarray:
+    """Cut at twice the size and averaged, to quieten the sensor's noise."""
     return pictures.gray(np.atleast_3d(cv2.resize(crop.cut(frame, 2 * PATCH), (PATCH, PATCH))))
