@@ -12,6 +12,7 @@ from gestkit.datasets import manifest
 from gestkit.files import atomic
 from gestkit.recording import sheet
 from gestkit.recording.shelf import Shelf, ending_of, next_take
+from gestkit.sources import SUFFIXES
 
 Key = tuple[str, float]
 """A take's path within its data set, and its start."""
@@ -27,7 +28,7 @@ def relative(root: Path, path: Path | str) -> str:
 
 
 def relabel(shelf: Shelf, keys: Collection[Key], label: str) -> None:
-    """A file that is one take in its label's folder moves to the new label's. Any other stays where it is."""
+    """A take that is a file of its own in its label's folder moves to the new label's. Any other stays in place."""
     root, moved = shelf.root, []
     with shelf.listing() as listing:
         uses = Counter(root / relative(root, row.path) for row in manifest.read(listing))
@@ -36,7 +37,7 @@ def relabel(shelf: Shelf, keys: Collection[Key], label: str) -> None:
             if not _is_among(root, row, keys) or row["label"] == label:
                 return row
             old = root / relative(root, row["path"])
-            if uses[old] > 1 or old.parent != root / row["label"] or not old.is_file():
+            if uses[old] > 1 or old.parent != root / row["label"] or not _stands_alone(old):
                 return row | {"label": label}
             new = _vacant(root / label / old.name, old, uses)
             with old.open("rb") as source, atomic(new) as copy:
@@ -101,6 +102,11 @@ def _is_among(root: Path, row: dict[str, str], keys: Collection[Key]) -> bool:
         return (relative(root, row["path"]), float(row.get("start", "").replace(",", ".") or 0)) in keys
     except (KeyError, ValueError):  # A blank line, a comment or another header.
         return False
+
+
+def _stands_alone(path: Path) -> bool:
+    """Other formats may keep their settings in a file beside them."""
+    return path.is_file() and SUFFIXES.get(path.suffix.lower()) in ("wav", "video", "image")
 
 
 def _vacant(wanted: Path, recording: Path, listed: Collection[Path]) -> Path:
