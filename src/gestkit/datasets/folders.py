@@ -1,49 +1,89 @@
-"""A data set's takes, from its folders or its manifest."""
+"""A data set's takes, from its manifest, a public layout, its recordings' own labels, or its folders."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from gestkit.datasets import manifest
-from gestkit.errors import DatasetError
+from gestkit.datasets import layouts, manifest
+from gestkit.errors import DatasetError, GestkitError
 from gestkit.progress import log, some
-from gestkit.sources import SUFFIXES, clips_of, is_clutter, is_take, natural
-from gestkit.types import Hints, Take
+from gestkit.sources import annotations, clips_of, is_clutter, is_take, natural
+from gestkit.types import Clip, Hints, Take
+
+OnError = Callable[[GestkitError], None]
 
 
-def find(root: Path, hints: Hints) -> list[Take]:
+def refuse(error: GestkitError) -> None:
+    raise error
+
+
+def find(root: Path, hints: Hints, on_error: OnError = refuse) -> list[Take]:
     """A manifest says which takes there are. Without one, each folder is a label, or a split that holds labels."""
     if root.is_file():
-        return _listed(root, hints)
+        return _annotated(root, hints, refuse) or _listed(root, hints)
     children = _children(root)
-    if listing := next((child for child in children if child.name.casefold() == "manifest.csv"), None):
+    if listing := _manifest(children):
         takes = _listed(listing, hints)
         if unlisted := list(_unlisted(root, takes)):
             log.warning(f"Left out, as {listing} does not list them: {some(unlisted)}")
         return takes
+    if public := layouts.find(root):
+        return public
 
-    takes, strays = [], [child for child in children if child.suffix.lower() in SUFFIXES and child.is_file()]
-    for folder in filter(Path.is_dir, children):
-        split = manifest.SPLITS.get(folder.name.casefold())
-        if split and any(child.is_dir() or child.suffix.lower() == ".csv" for child in _children(folder)):
-            takes += [replace(take, split=take.split or split) for take in find(folder, hints)]
-        elif paths := list(_takes_in(folder, strays)):
-            takes += [Take(path, folder.name, clips_of(path, hints)) for path in paths]
+    takes, strays = [], list[Path]()
+    for child in children:
+        if child.is_dir():
+            found = _in_folder(child, hints, on_error, strays)
+        elif is_take(child):
+            found = _annotated(child, hints, on_error)
+        elif not manifest.is_manifest(child):
+            continue
         else:
-            strays.append(folder)
+            log.warning(f"{child} is not used. To use it, call it manifest.csv or give its own path")
+            continue
+        takes += found
+        strays += [] if found else [child]
     if strays and takes:
         log.warning(f"Left out, as they are not recordings in a label's folder: {some(strays)}")
     return takes
 
 
-def _listed(listing: Path, hints: Hints) -> list[Take]:
-    if listing.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        raise DatasetError(listing, "is not a data set", "Give a folder with a subfolder for each label, or a manifest")
+def _in_folder(folder: Path, hints: Hints, on_error: OnError, strays: list[Path]) -> list[Take]:
+    """A folder named for a split is a label if its recordings have no other."""
+    if split := manifest.SPLITS.get(folder.name.casefold()):
+        children = _children(folder)
+        is_labelled = (child.is_dir() or _annotated(child, hints, lambda error: None) for child in children)
+        if _manifest(children) or any(is_labelled):
+            return [replace(take, split=take.split or split) for take in find(folder, hints, on_error)]
     takes = []
+    for path in _takes_in(folder, strays):
+        takes += _annotated(path, hints, on_error) or [Take(path, folder.name, clips_of(path, hints))]
+    return takes
+
+
+def _manifest(children: list[Path]) -> Path | None:
+    return next((child for child in children if child.name.casefold() == "manifest.csv"), None)
+
+
+def _annotated(path: Path, hints: Hints, on_error: OnError) -> list[Take]:
+    """A take for each stretch that the recording itself labels."""
+    try:
+        return [Take(path, label, (Clip(path, start, end, hints),)) for start, end, label in annotations(path, hints)]
+    except GestkitError as error:
+        on_error(error)
+        return []
+
+
+def _listed(listing: Path, hints: Hints) -> list[Take]:
+    if listing.suffix.lower() not in manifest.SUFFIXES:
+        remedy = "Give a folder with a subfolder for each label, a manifest saved as CSV, or SigMF with labels"
+        raise DatasetError(listing, "is not a data set", remedy)
+    takes, clips = [], dict[tuple[Path, float | None], tuple[Clip, ...]]()
     for row in manifest.read(listing):
-        clips = clips_of(row.path, replace(hints, rate=row.rate or hints.rate))
-        spans = tuple(replace(clip, start=row.start, end=row.end) for clip in clips)
+        if (row.path, row.rate) not in clips:  # Once for each recording, as a folder may hold many frames.
+            clips[row.path, row.rate] = clips_of(row.path, replace(hints, rate=row.rate or hints.rate))
+        spans = tuple(replace(clip, start=row.start, end=row.end) for clip in clips[row.path, row.rate])
         takes.append(Take(row.path, row.label, spans, row.person, row.split))
     return takes
 
@@ -62,15 +102,21 @@ def _unlisted(root: Path, takes: list[Take]) -> Iterator[Path]:
 
 
 def _takes_in(folder: Path, strays: list[Path]) -> Iterator[Path]:
-    """The takes under `folder`, at any depth. Other files are added to `strays`."""
-    for child in _children(folder):
-        if is_take(child):
+    """The takes under `folder`, at any depth. Other files are added to `strays`, but for a recording's other parts."""
+    children = _children(folder)
+    recordings = {child for child in children if is_take(child)}
+    stems = {path.stem for path in recordings}
+    for child in children:
+        if child in recordings:
             yield child
         elif child.is_dir():
             yield from _takes_in(child, strays)
-        else:
+        elif child.stem not in stems:
             strays.append(child)
 
 
 def _children(folder: Path) -> list[Path]:
-    return sorted((child for child in folder.iterdir() if not is_clutter(child)), key=natural)
+    """In natural order, without clutter or links that lead back up."""
+    children = sorted((child for child in folder.iterdir() if not is_clutter(child)), key=natural)
+    here = folder.resolve()
+    return [child for child in children if not (child.is_symlink() and here.is_relative_to(os.path.realpath(child)))]

@@ -3,17 +3,31 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from gestkit.datasets.cells import EMPTY, Finder, decimal_marks, number, spelling
 from gestkit.errors import DatasetError
 from gestkit.files import read_text
+from gestkit.progress import log
 from gestkit.types import Split
 
 COLUMNS = ("path", "label", "person", "split", "start", "end", "rate")
+UNITS = {"start": "s", "end": "s", "rate": "hz"}
+UNIT_NAMES = {"s": {"s", "sec", "secs", "second", "seconds"}, "hz": {"hz", "fps", "1/s"}}
+LOOKALIKES = {
+    "person": r"subject|participant|user|person",
+    "split": r"split|subset",
+    "start": r"start|begin|onset",
+    "end": r"\bend|_end|stop",
+}
+"""Columns that are not read, but that someone may have meant as these."""
+SUFFIXES = ".csv", ".tsv", ".txt"
+MAX_BYTES = 64 << 20
 SPLITS: dict[str, Split] = {
     "train": "train",
     "training": "train",
@@ -36,25 +50,33 @@ class Row:
     rate: float | None
 
 
+Cells = dict[str, str]
+
+
+def is_manifest(path: Path) -> bool:
+    """Whether `path` is a list of takes, and not a table of samples or notes. Only its start is read."""
+    if path.suffix.lower() not in SUFFIXES or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        lines = file.read(1 << 14).replace(b"\0", b"").lower().splitlines()
+    words = (set(re.split(rb"[^a-z_]*[,;\t|][^a-z_]*|^[^a-z_]+|[^a-z_]+$", line[:1000])) for line in lines)
+    return "manifest" in path.stem.casefold() or any({b"path", b"label"} <= line for line in words)
+
+
 def read(path: Path) -> list[Row]:
     """Every row, with paths relative to the manifest's folder."""
-    return [_row(f"{path}, line {line}", path.parent, cells) for line, cells in _records(path)]
-
-
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    if path.stat().st_size > MAX_BYTES:
+        raise DatasetError(path, f"is over the limit of {MAX_BYTES >> 20} MB for a manifest", "Split the data set")
     text, _ = read_text(path)
-    _, header, rows = table(path, text)
-    for name in COLUMNS:
-        if header.count(name) > 1:
-            raise DatasetError(path, f"has two columns called {name}", "Remove one")
-    for line, cells in rows:
-        if any(cells[len(header) :]):
-            remedy = "Put quotes around any value that holds the separator"
-            raise DatasetError(f"{path}, line {line}", "has more values than the header has names", remedy)
-        if any(cells) and len(cells) < len(header) and line == rows[-1][0] and not text.endswith(("\n", "\r")):
-            raise DatasetError(f"{path}, line {line}", "is cut off", "Complete or remove the line")
-        if any(cells) and names(cells) != header and not cells[0].startswith("# "):
-            yield line, dict(zip(header, cells, strict=False))
+    separator, header, rows = table(path, text)
+    _check_header(path, header, rows[0][1])
+    is_ended = text.endswith(("\n", "\r"))
+    records = list(_records(path, header, rows, is_ended))
+    if records and not is_ended:
+        _warn_of_cut_value(path, header[-1], [cells for _, cells in records])
+    marks = decimal_marks((cells.get(name, "") for _, cells in records for name in UNITS), separator)
+    finder = Finder(path.parent)
+    return [_row(f"{path}, line {line}", cells, finder, marks) for line, cells in records]
 
 
 def table(path: Path, text: str) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
@@ -73,18 +95,71 @@ def table(path: Path, text: str) -> tuple[str, list[str], list[tuple[int, list[s
 
 def names(cells: list[str]) -> list[str]:
     """Column names, without case or a unit such as (s)."""
-    return [re.sub(r"\s*[(\[](s|sec|seconds|hz)[)\]]$", "", cell.casefold()) for cell in cells]
+    return [_name_and_unit(cell)[0] for cell in cells]
 
 
-def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
-    def number(name: str, default: float) -> float:
+def _name_and_unit(cell: str) -> tuple[str, str]:
+    text = spelling(cell).lstrip("\N{BOM}")  # Joined files have a mark before each header.
+    match = re.fullmatch(r"(start|end|rate)(?: ?[(\[](.+)[)\]]|[_ /](m?s|secs?|seconds|k?hz|fps|frames?))", text)
+    return (match[1], match[2] or match[3]) if match else (text, "")
+
+
+def _check_header(path: Path, header: list[str], cells: list[str]) -> None:
+    for name in COLUMNS:
+        if header.count(name) > 1:
+            raise DatasetError(path, f"has two columns called {name}", "Remove one")
+    _check_units(path, dict(map(_name_and_unit, cells)))
+    for name, pattern in LOOKALIKES.items():
+        if name not in header and (other := next((cell for cell in header if re.search(pattern, cell)), None)):
+            log.warning(f"{path}: the column {other!r} is not read. If it is the {name}, call it {name}")
+
+
+def _check_units(path: Path, units: Cells) -> None:
+    for name, wanted in UNITS.items():
+        if (unit := spelling(units.get(name, "")).strip("()[]")) not in EMPTY | UNIT_NAMES[wanted]:
+            raise DatasetError(path, f"gives its {name} in {unit!r}", "Give times in seconds, and rates in hertz")
+
+
+def _records(
+    path: Path, header: list[str], rows: list[tuple[int, list[str]]], is_ended: bool
+) -> Iterator[tuple[int, Cells]]:
+    filled = [(line, cells) for line, cells in rows if any(cells) and names(cells) != header]
+    for line, cells in filled:
+        if cells[0].startswith("# "):
+            continue
+        if any(cells[len(header) :]):
+            remedy = "Put quotes around any value that holds the separator"
+            raise DatasetError(f"{path}, line {line}", "has more values than the header has names", remedy)
+        if len(cells) < len(header) and line == rows[-1][0] and not is_ended:
+            raise DatasetError(f"{path}, line {line}", "is cut off", "Complete or remove the line")
+        record = dict(zip(header, cells, strict=False))
+        if line == filled[0][0] and _is_units(record):
+            _check_units(path, record)
+        else:
+            yield line, record
+
+
+def _is_units(cells: Cells) -> bool:
+    """Whether the row under the header has words where its numbers would be, and no file."""
+    units = {spelling(cells.get(name, "")) for name in UNITS} - EMPTY
+    has_file = re.search(r"\w[./\\]\w", cells.get("path", ""))
+    return bool(units) and not has_file and not any(re.search(r"\d(?!/s)", unit) for unit in units)
+
+
+def _warn_of_cut_value(path: Path, name: str, records: list[Cells]) -> None:
+    """A file with no last line end may stop inside its last value, which would make a new label or person."""
+    counts, last = Counter(cells.get(name, "") for cells in records), records[-1].get(name, "")
+    whole = [value for value in counts if value != last and value.startswith(last)]
+    if name in ("label", "person") and last and counts[last] == 1 and whole:
+        log.warning(f"{path}: its last line may be cut off, as its {name} {last!r} is the start of {whole[0]!r}")
+
+
+def _row(where: str, cells: Cells, finder: Finder, marks: set[str]) -> Row:
+    def value(name: str) -> float | None:
         try:
-            value = float(cells[name].replace(",", ".")) if cells.get(name) else default
-        except ValueError:
-            value = np.nan
-        if not value >= 0:
-            raise DatasetError(where, f"its {name} is {cells[name]!r}", "Give a number, zero or more")
-        return value
+            return number(cells.get(name, ""), UNITS[name], marks)
+        except ValueError as remedy:
+            raise DatasetError(where, f"its {name} is {cells[name][:40]!r}", str(remedy)) from None
 
     for name in ("path", "label"):
         if not cells.get(name):
@@ -93,13 +168,13 @@ def _row(where: str, folder: Path, cells: dict[str, str]) -> Row:
         if re.search(r"[\0-\x1f]", cells.get(name, "")):
             cause = f"its {name} holds a line break or a control character ({cells[name][:40]!r})"
             raise DatasetError(where, cause, "Remove it, or close the quote before it")
-    split = cells.get("split", "").casefold()
-    if split and split not in SPLITS:
-        raise DatasetError(where, f"its split is {cells['split']!r}", "Write train, validation or test")
-    start, end = number("start", 0.0), number("end", np.inf)
-    if start >= end:
+    split = spelling(cells.get("split", ""))
+    if split not in EMPTY and split not in SPLITS:
+        raise DatasetError(where, f"its split is {cells['split'][:40]!r}", "Write train, validation or test")
+    start, end, rate = value("start") or 0.0, value("end"), value("rate")
+    if start >= (end := np.inf if end is None else end):
         raise DatasetError(where, f"starts at {start:g} s and ends at {end:g} s", "Make the end later than the start")
-    path = folder / cells["path"].replace("\\", "/")
-    return Row(
-        path, cells["label"], cells.get("person") or None, SPLITS.get(split), start, end, number("rate", 0) or None
-    )
+    if rate == np.inf:
+        raise DatasetError(where, "its rate is infinite", "Give samples or frames a second")
+    person = cells.get("person") or None
+    return Row(finder(cells["path"]), cells["label"], person, SPLITS.get(split), start, end, rate or None)

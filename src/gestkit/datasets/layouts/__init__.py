@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gestkit.datasets.layouts import briareo, nvgesture
+from gestkit.datasets.layouts import briareo, ipn, nvgesture, soli
 from gestkit.types import Take
 
-LAYOUTS = {"NVGesture": nvgesture.find, "Briareo": briareo.find}
+LAYOUTS = {"NVGesture": nvgesture.find, "Briareo": briareo.find, "IPN Hand": ipn.find, "Soli": soli.find}
 """Each gives every take that the set should have, whether or not its files are there, and none for another folder."""
 
 

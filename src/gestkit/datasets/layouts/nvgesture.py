@@ -1,8 +1,9 @@
 """NVGesture (Molchanov et al., CVPR 2016): untrimmed videos, and lists that give each gesture's frames."""
 
+from functools import partial
 from pathlib import Path
 
-from gestkit.errors import DatasetError
+from gestkit.datasets.layouts import lists
 from gestkit.types import Clip, Hints, Pixels, Split, Take
 
 LISTS: dict[Split, str] = {
@@ -42,27 +43,18 @@ LABELS = dict(enumerate(CLASSES, 1))
 
 
 def find(root: Path) -> list[Take]:
-    return [take for split, name in LISTS.items() if (root / name).is_file() for take in _listed(root / name, split)]
+    there = {split: root / name for split, name in LISTS.items() if (root / name).is_file()}
+    return [
+        take for split, path in there.items() for take in lists.read(path, "NVGesture", partial(_take, root, split))
+    ]
 
 
-def _listed(listing: Path, split: Split) -> list[Take]:
-    takes = []
-    for number, line in enumerate(listing.read_text("utf-8-sig", errors="replace").splitlines(), 1):
-        try:
-            takes += [_take(listing.parent, line, split)] if line.strip() else []
-        except (KeyError, ValueError) as error:
-            raise DatasetError(listing, f"line {number} is not an NVGesture take", "Download the list again") from error
-    return takes
-
-
-def _take(root: Path, line: str, split: Split) -> Take:
+def _take(root: Path, split: Split, line: str) -> Take:
     """From a line such as `path:./Video_data/class_01/subject3_r0 depth:sk_depth:146:226 ... label:1`."""
     fields = dict(field.split(":", 1) for field in line.split())
     folder = root / fields["path"]
     clips = []
     for key, (pixels, rate) in STREAMS.items():
-        stem, *frames = fields[key].split(":")
-        # Halfway between frames, so that a rounded timestamp cannot carry one across a boundary.
-        start, end = (max(0, int(frame) - 0.5) / rate for frame in frames)
-        clips.append(Clip(folder / f"{stem}.avi", start, end, Hints(pixels=pixels)))
+        stem, first, stop = fields[key].split(":")
+        clips.append(Clip(folder / f"{stem}.avi", *lists.span(int(first), int(stop), rate), Hints(pixels=pixels)))
     return Take(folder, LABELS[int(fields["label"])], tuple(clips), folder.name.partition("_")[0], split)
