@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gestkit.frontends.pictures import brightness
-from gestkit.frontends.radar import MAX_BAND
-from gestkit.frontends.stft import Stft, doppler_bins
+from gestkit.inspection.doppler import Doppler
 from gestkit.sources.opencv import cv2
 from gestkit.types import Chunk, Radar, Source, Spectrogram, Video
 
@@ -37,14 +36,17 @@ def picture(source: Source, start: float = 0.0, end: float = np.inf, *, size: Si
 def spectrogram(source: Source, start: float, end: float, *, size: Size) -> tuple[np.ndarray, tuple[float, ...]]:
     """The picture, with positive Doppler upwards, and its edges: left and right in s, then bottom and top in Hz."""
     assert isinstance(source.signal, Radar)
-    band = min(source.signal.rate, MAX_BAND)
-    columns, step, last = np.zeros((2 * size[0], BINS), np.float32), 0.01, -1
-    for times, power in _spectra(source, band, start, end):
+    doppler = Doppler(source.signal, bins=BINS, segment=0.064, hop=0.01)
+    frequencies, band = doppler.frequencies, -2 * doppler.frequencies[0]
+    columns, step, last = np.zeros((2 * size[0], BINS)), 0.01, -1
+    for times, spectra in map(doppler.push, _between(source, start, end)):
+        if not len(times):
+            continue
         while times[-1] - start >= step * len(columns):  # The peak of each pair, so that a brief gesture still shows.
             columns = np.concatenate([np.maximum(columns[::2], columns[1::2]), np.zeros_like(columns[: size[0]])])
             step *= 2
         places = ((times - start) / step).astype(int).clip(0, len(columns) - 1)
-        np.maximum.at(columns, places, power)
+        np.maximum.at(columns, places, (np.abs(spectra) ** 2).sum(0))
         last = places[-1]
     filled = np.flatnonzero(columns.any(1))
     if not len(filled):
@@ -53,13 +55,12 @@ def spectrogram(source: Source, start: float, end: float, *, size: Size) -> tupl
     # A column with no segment of its own repeats a near one, so that only real gaps stay black.
     wanted = np.arange(filled[0], last + 1)
     before = filled[np.searchsorted(filled, wanted, "right") - 1]
-    level = 10 * np.log10(columns[np.where((wanted - before) * step < 0.25, before, wanted)].T + 1e-38)
+    level = 10 * np.log10(columns[np.where((wanted - before) * step < 0.25, before, wanted)].T + 1e-70)
     floor = max(np.median(level) - 3, level.max() - DYNAMIC_RANGE)
     # Sound cards give far more band than a hand fills.
-    frequencies = doppler_bins(band, BINS)
     moves = level.max(1) > np.maximum(np.median(level, axis=1) + 15, floor + 15)
     reach = max(1.3 * np.abs(frequencies[moves]).max(initial=0), band / 8) if moves.any() else band
-    shown = (np.abs(frequencies) <= reach) & (source.signal.iq | (frequencies >= 0))
+    shown = (np.abs(frequencies) <= reach) & (source.signal.has_direction | (frequencies >= 0))
     shades = ((level[shown][::-1] - floor) * 255 / max(level.max() - floor, 20)).clip(0, 255).astype(np.uint8)
     edges = start + filled[0] * step, start + (last + 1) * step, *frequencies[shown][[0, -1]]
     return _colored(_fitted(shades, size)), tuple(map(float, edges))
@@ -102,22 +103,12 @@ def _between(source: Source, start: float, end: float) -> Iterator[Chunk]:
     for chunk in source.chunks():
         if chunk.time >= end:
             return
-        edges = np.ceil((np.array([start, end]) - chunk.time) * signal.rate).clip(0, len(chunk.data)).astype(int)
-        if edges[0] < edges[1]:
-            yield Chunk(chunk.time + edges[0] / signal.rate, chunk.data[edges[0] : edges[1]])
-
-
-def _spectra(source: Source, band: float, start: float, end: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Times (n,) and the power of all antennas together (n, bins)."""
-    assert isinstance(source.signal, Radar)
-    rate, due = source.signal.rate, -np.inf
-    for chunk in _between(source, start, end):
-        if abs(chunk.time - due) > 0.5 / rate:
-            stft, origin = Stft(rate, band=band, bins=BINS, segment=0.064, hop=0.01), chunk.time
-        due = chunk.time + len(chunk.data) / rate
-        times, spectra = stft.push(chunk.data)
-        if len(times):
-            yield origin + times, (np.abs(spectra) ** 2).sum(0)
+        if isinstance(signal, Video) or signal.bursts:  # A frame or a burst is never cut.
+            yield from [chunk] * (chunk.time >= start)
+            continue
+        first, stop = np.ceil((np.array([start, end]) - chunk.time) * signal.rate).clip(0, len(chunk.data)).astype(int)
+        if first < stop:
+            yield Chunk(chunk.time + first / signal.rate, chunk.data[first:stop])
 
 
 def _shaded(frames: list[np.ndarray], signal: Video) -> list[np.ndarray]:
