@@ -9,8 +9,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gestkit.datasets import manifest
+from gestkit.datasets.manifest import Row
 from gestkit.files import atomic
 from gestkit.recording import sheet
+from gestkit.recording.sheet import Cells
 from gestkit.recording.shelf import Shelf, ending_of, next_take
 from gestkit.sources import SUFFIXES
 
@@ -21,10 +23,8 @@ ROWS = ".rows.json"
 """In each of the trash's folders: the rows that were deleted."""
 
 
-def relative(root: Path, path: Path | str) -> str:
-    """One spelling of `path`, which is whole or a manifest's cell."""
-    whole = path if isinstance(path, Path) else root / path.replace("\\", "/")
-    return Path(os.path.relpath(whole, root)).as_posix()
+def relative(root: Path, path: Path) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
 
 
 def relabel(shelf: Shelf, keys: Collection[Key], label: str) -> None:
@@ -33,17 +33,17 @@ def relabel(shelf: Shelf, keys: Collection[Key], label: str) -> None:
     with shelf.listing() as listing:
         uses = Counter(root / relative(root, row.path) for row in manifest.read(listing))
 
-        def change(row: dict[str, str]) -> dict[str, str]:
-            if not _is_among(root, row, keys) or row["label"] == label:
-                return row
-            old = root / relative(root, row["path"])
-            if uses[old] > 1 or old.parent != root / row["label"] or not _stands_alone(old):
-                return row | {"label": label}
+        def change(row: Row, cells: Cells) -> Cells:
+            if (relative(root, row.path), row.start) not in keys or row.label == label:
+                return cells
+            old = root / relative(root, row.path)
+            if uses[old] > 1 or old.parent != root / row.label or not _stands_alone(old):
+                return cells | {"label": label}
             new = _vacant(root / label / old.name, old, uses)
             with old.open("rb") as source, atomic(new) as copy:
                 shutil.copyfileobj(source, copy)
             moved.append(old)
-            return row | {"label": label, "path": relative(root, new)}
+            return cells | {"label": label, "path": relative(root, new)}
 
         sheet.rewrite(listing, change)
         for path in moved:
@@ -56,10 +56,10 @@ def delete(shelf: Shelf, keys: Collection[Key], trash: Path) -> None:
     root, rows, folder = shelf.root, [], trash / str(time.time_ns())
     with shelf.listing() as listing:
 
-        def change(row: dict[str, str]) -> dict[str, str] | None:
-            if not _is_among(root, row, keys):
-                return row
-            rows.append(row | {"path": relative(root, row["path"])})
+        def change(row: Row, cells: Cells) -> Cells | None:
+            if (relative(root, row.path), row.start) not in keys:
+                return cells
+            rows.append(cells | {"path": relative(root, row.path)})
             return None
 
         sheet.rewrite(listing, change)
@@ -77,7 +77,7 @@ def deletions(trash: Path) -> list[Path]:
     return sorted(rows.parent for rows in trash.glob(f"*/{ROWS}"))
 
 
-def deleted_rows(folder: Path) -> list[dict[str, str]]:
+def deleted_rows(folder: Path) -> list[Cells]:
     return json.loads((folder / ROWS).read_bytes())
 
 
@@ -95,13 +95,6 @@ def restore(shelf: Shelf, folder: Path) -> None:
                 places[path] = path
         sheet.extend(listing, [row | {"path": places[row["path"]]} for row in rows if row["path"] in places])
         shutil.rmtree(folder)
-
-
-def _is_among(root: Path, row: dict[str, str], keys: Collection[Key]) -> bool:
-    try:
-        return (relative(root, row["path"]), float(row.get("start", "").replace(",", ".") or 0)) in keys
-    except (KeyError, ValueError):  # A blank line, a comment or another header.
-        return False
 
 
 def _stands_alone(path: Path) -> bool:

@@ -10,6 +10,7 @@ from gestkit.datasets import manifest
 from gestkit.files import atomic, read_text
 
 HEADER = "path,label,person\n"
+Cells = dict[str, str]
 
 
 def extend(path: Path, rows: Sequence[Mapping[str, str]]) -> None:
@@ -29,15 +30,20 @@ def extend(path: Path, rows: Sequence[Mapping[str, str]]) -> None:
     _save(path, "".join(lines) + _lines(cells, separator, newline), encoding)
 
 
-def rewrite(path: Path, change: Callable[[dict[str, str]], dict[str, str] | None]) -> None:
-    """Put each row of a valid manifest through `change`, which gives None to drop it. Other lines stay the same."""
+def rewrite(path: Path, change: Callable[[manifest.Row, Cells], Cells | None]) -> None:
+    """Put each take's cells through `change`, which gives None to drop them. Other lines stay as they are."""
     text, encoding = read_text(path)
     lines = io.StringIO(text, newline="").readlines()
     separator, header, numbered = manifest.table(path, text)
+    filled = [
+        line for line, cells in numbered if any(cells) and manifest.names(cells) != header and cells[0][:2] != "# "
+    ]
+    # From the end, as a row of units may come first.
+    rows = dict(zip(reversed(filled), reversed(manifest.read(path)), strict=False))
     parts = lines[: numbered[0][0]]
     for (first, _), (last, cells) in pairwise(numbered):
         old = dict(zip(header, cells, strict=False))
-        if (new := change(old)) == old:
+        if last not in rows or (new := change(rows[last], old)) == old:
             parts += lines[first:last]
         elif new is not None:
             # By position, as columns that gestkit does not read may share a name, or have none.

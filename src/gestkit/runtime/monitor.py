@@ -3,14 +3,14 @@
 import numpy as np
 
 from gestkit.frontends import route
-from gestkit.frontends.base import Span
+from gestkit.frontends.base import Push, Span
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.model import Model
 from gestkit.runtime.poses import HOLD
 from gestkit.runtime.recogniser import late_fusion
 from gestkit.runtime.segmenter import Segmenter
-from gestkit.runtime.stream import MAX_FRAME_GAP
-from gestkit.types import IDLE, Chunk, Event, Features, Radar, Source, Spectrogram
+from gestkit.runtime.stream import _is_gap
+from gestkit.types import IDLE, Chunk, Event, Source, Spectrogram
 
 LINGER = 1.0
 """Seconds for which a finished motion keeps its scores."""
@@ -28,7 +28,7 @@ class Monitor:
         self._signal, self._settings = source.signal, self._branches[0].detection
         self._labels = [*self._settings.durations, IDLE]
         self._segmenter = Segmenter(self._settings.gate)
-        self._due, self._now = -np.inf, 0.0
+        self._pushes, self._due, self._now = list[Push](), 0.0, 0.0
         self._scored: tuple[Span | None, np.ndarray] = None, np.eye(len(self._labels))[-1]
         self._last: Span = -np.inf, -np.inf
         self.ended: list[Span] = []
@@ -46,15 +46,12 @@ class Monitor:
 
     def push(self, chunk: Chunk) -> list[Event]:
         """The events that `chunk` completes."""
-        rate, is_radar = self._signal.rate, isinstance(self._signal, Radar)
-        if abs(chunk.time - self._due) > (0.5 / rate if is_radar else max(MAX_FRAME_GAP, 3 / rate)):
-            if self._due > -np.inf:
-                self._detector.interrupt(chunk.time)
-            self._origin = chunk.time if is_radar else 0.0  # The radar front end counts from its own first sample.
-            self._pushes = [branch.recogniser.frontend.start(self._signal) for branch in self._branches]
-        self._due = chunk.time + len(chunk.data) / rate
-        parts = (push(chunk) for push in self._pushes)
-        features = [Features(part.times + self._origin, part.frames, part.motion) for part in parts]
+        if self._pushes and _is_gap(self._signal, self._due, chunk.time):
+            self._detector.interrupt(chunk.time)
+            self._pushes = []
+        self._pushes = self._pushes or [branch.recogniser.frontend.start(self._signal) for branch in self._branches]
+        self._due = chunk.time + len(chunk.data) / self._signal.rate
+        features = [push(chunk) for push in self._pushes]
         self.ended = [span for _, span in self._segmenter.push(features[0].times, features[0].motion)]
         self._now, self._last = float(features[0].times.max(initial=self._now)), max([self._last, *self.ended])
         return self._detector.push(features)
