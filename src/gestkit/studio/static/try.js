@@ -13,7 +13,7 @@ const isUsable = () => state.view === "try" && state.model?.threshold != null;
 const gestures = () => [...new Set([...labels(), ...state.model.labels])].filter((label) => label !== IDLE && state.model.labels.includes(label));
 
 function showThreshold() {
-  $("#needs").value = `An event needs ${percent(threshold())}`;
+  say($("#needs"), `An event needs ${percent(threshold())}`);
   $("#scores").style.setProperty("--threshold", threshold());
 }
 

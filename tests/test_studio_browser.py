@@ -1,0 +1,207 @@
+"""The studio in Chromium, as a user meets it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import gestkit
+from gestkit import datasets
+from gestkit.demo import SMALL_CAMERA, SMALL_RADAR
+
+QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
+PATIENCE = 300_000
+"""In ms, for a busy machine. Every wait is for a condition."""
+SERVE = (
+    "import json, sys; from gestkit.studio import serve; serve(sys.argv[1], port=0, training=json.loads(sys.argv[2]))"
+)
+
+
+@pytest.fixture(scope="module")
+def camera(tmp_path_factory):
+    """The video that Chromium plays in a loop as its camera. It reads the file afresh each time the camera starts."""
+    return tmp_path_factory.mktemp("camera") / "camera.y4m"
+
+
+@pytest.fixture(scope="module")
+def browser(camera):
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
+    fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        arguments = [*QUIET.split(), *fake, "--disable-gpu", f"--use-file-for-fake-video-capture={camera}"]
+        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
+
+
+@pytest.fixture
+def studio(browser, tmp_path):
+    """Gives a page on a studio, and its server. No script may fail, break the page's policy or reach elsewhere."""
+
+    @contextmanager
+    def start(folder, **training):
+        command = [sys.executable, "-c", SERVE, folder, json.dumps(training)]
+        (models := tmp_path / "no-hand-models").mkdir()
+        environment = os.environ | {"GESTKIT_HAND_MODELS": str(models)}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+            try:
+                address, faults = server.stdout.readline().strip(), []
+                with browser.new_context(viewport={"width": 480, "height": 640}, reduced_motion="reduce") as context:
+                    page = context.new_page()
+                    page.set_default_timeout(PATIENCE)
+                    page.on("pageerror", faults.append)
+                    page.on("console", lambda message: "Policy" in message.text and faults.append(message.text))
+                    page.on("request", lambda sent: sent.url.startswith((address, "data:")) or faults.append(sent.url))
+                    page.goto(address)
+                    yield page, server
+                assert not faults
+            finally:
+                server.terminate()
+
+    return start
+
+
+def film(path, gesture):
+    """Two seconds in which a red disc goes across and back, or a blue one goes down and back, and then rests."""
+    frames = []
+    for reach in np.sin(np.pi * np.clip((np.arange(30) - 6) / 12, 0, 1)):
+        frame = np.full((96, 128, 3), (90, 120, 100), np.uint8)
+        place = (20 + round(88 * reach), 48) if gesture == "across" else (64, 16 + round(64 * reach))
+        cv2.circle(frame, place, 14, (250, 60, 40) if gesture == "across" else (40, 60, 250), -1)
+        frames.append(b"FRAME\n" + cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420).tobytes())
+    draft = path.with_suffix(".new")
+    draft.write_bytes(b"YUV4MPEG2 W128 H96 F15:1 Ip A1:1 C420jpeg\n" + b"".join(frames))
+    draft.replace(path)
+
+
+def card(page, label):
+    return page.get_by_role("article", name=label, exact=True)
+
+
+def name(page, *labels):
+    for label in labels:
+        page.get_by_label("A new gesture").fill(label)
+        page.keyboard.press("Enter")
+        expect(card(page, label)).to_be_visible()
+    page.get_by_label("Countdown").fill("0")
+
+
+def record(page, label, takes):
+    """A busy machine may lose a camera's frames in several attempts, after which a user presses Record again."""
+    button = card(page, label).get_by_role("button", name="Record")
+    for _ in range(5 * takes):
+        button.click()
+        expect(button).to_be_enabled()
+        if len(list(filter(lambda take: take["label"] == label, library(page)["takes"]))) == takes:
+            break
+    expect(card(page, label).locator(".tile")).to_have_count(takes)
+
+
+def library(page):
+    return page.evaluate("fetch('api/library').then((response) => response.json())")
+
+
+def train(page):
+    page.get_by_role("link", name="Next: train").click()
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.locator("#train-title")).to_have_text(re.compile("ready|failed"))
+    assert not page.locator("#train-error").text_content()
+    assert page.locator(".chart polyline").count() >= 2
+
+
+def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path):
+    with studio(folder := tmp_path / "data", epochs=40, settings=SMALL_RADAR) as (page, _):
+        page.get_by_role("button", name="Use the simulator").click()
+        name(page, "left", "poke")
+        card(page, "left").get_by_label("The simulated hand makes").select_option("single-swipe")
+        card(page, "poke").get_by_label("The simulated hand makes").select_option("single-push-pull")
+        page.get_by_label("Seconds a take").fill("1.6")
+        page.get_by_label("Takes of each").fill("5")
+        page.get_by_role("button", name="Record every gesture").click()
+        expect(page.locator("#prompt")).to_contain_text("Now: idle")
+        page.keyboard.press("Escape")
+        train(page)
+
+        page.get_by_role("link", name="Next: try it").click()
+        page.get_by_label("Sensitivity").fill("50")
+        for label in "poke", "left":
+            page.locator("#puppet").get_by_role("button", name=label).click()
+            expect(page.locator("#latest")).to_have_text(label)
+        page.keyboard.press("w")
+        page.get_by_role("button", name="No gesture").click()
+        expect(page.locator("#stale")).to_be_visible()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download model").click()
+        model = gestkit.load(download.value.path())
+    assert gestkit.inspect(folder)["labels"] == {"left": 5, "poke": 5, "idle": 1}
+    assert model.predict(folder / "idle/take-001.wav").label == "left"
+
+
+def test_a_webcam_from_nothing_to_the_right_live_event(studio, camera, tmp_path):
+    def perform(gesture):
+        film(camera, gesture)
+        page.get_by_label("Sensor", exact=True).select_option("")
+        page.get_by_role("button", name="Use my webcam").click()
+        expect(page.locator("#sensor-status")).to_have_text("Live")
+
+    with studio(tmp_path / "data", epochs=40, settings=SMALL_CAMERA) as (page, _):
+        name(page, "across", "down")
+        page.get_by_label("Seconds a take").fill("2")
+        for gesture in "across", "down":
+            perform(gesture)
+            record(page, gesture, 4)
+        train(page)
+        page.get_by_role("link", name="Next: try it").click()
+        page.get_by_label("Sensitivity").fill("50")
+        for gesture in "across", "down":
+            perform(gesture)
+            expect(page.locator("#latest")).not_to_have_text("Make a gesture")
+            assert page.locator("#latest").text_content() == gesture
+
+
+def test_names_stay_text_and_the_keyboard_edits_takes_that_outlive_a_kill(studio, tmp_path):
+    label = "<img src=x onerror=alert(1)>"
+    folder = gestkit.simulate(tmp_path / "data", people=1, takes=2, gestures=["single-swipe", "single-round"])
+    (folder / "manifest.csv").unlink()
+    (folder / "single-swipe").rename(folder / label)
+    with studio(folder) as (page, server):
+        expect(card(page, label).get_by_role("heading")).to_have_text(label)
+        odd, round_ = (card(page, each).locator(".tile") for each in (label, "single-round"))
+        odd.first.press("ArrowRight")
+        page.keyboard.press("Delete")
+        expect(odd).to_have_count(1)
+        page.reload()
+        expect(odd).to_have_count(1)
+        page.keyboard.press("u")
+        expect(odd).to_have_count(2)
+
+        odd.first.press("Enter")
+        expect(page.get_by_alt_text("The take")).to_have_js_property("naturalWidth", 720)
+        page.get_by_role("button", name="Relabel").press("Enter")
+        page.keyboard.press("Enter")
+        expect(round_).to_have_count(3)
+
+        content = list(next((folder / label).iterdir()).read_bytes())
+        files = page.evaluate_handle(
+            "(bytes) => { const files = new DataTransfer(); "
+            "files.items.add(new File([new Uint8Array(bytes)], 'rest.wav')); return files; }",
+            content,
+        )
+        card(page, "idle").dispatch_event("drop", {"dataTransfer": files})
+        expect(card(page, "idle").locator(".tile")).to_have_count(1)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+        page.get_by_role("button", name="Use the simulator").click()
+        card(page, "idle").get_by_role("button", name="Record").click()
+        expect(page.locator("#prompt")).to_contain_text("Now: idle")
+        server.kill()
+        expect(page.locator("#offline")).to_be_visible()
+    assert sorted(take.label for take in datasets.load(folder)) == [label, "idle", *["single-round"] * 3]
