@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,25 +10,15 @@ import numpy as np
 
 from gestkit import datasets
 from gestkit.datasets import examples
+from gestkit.evaluation.matching import GRACE as GRACE
+from gestkit.evaluation.matching import Gesture, explained, match, scored
 from gestkit.evaluation.metrics import edit_distance, poisson_interval
 from gestkit.evaluation.takes import select, warn_of_training_takes
 from gestkit.frontends.base import active
 from gestkit.progress import track
 from gestkit.runtime.model import Model
 from gestkit.sources import open_source
-from gestkit.types import IDLE, Clip, Event
-
-GRACE = 1.0
-"""Seconds after a gesture's end in which its event still counts."""
-
-
-class Gesture(NamedTuple):
-    label: str
-    start: float
-    end: float
-
-    def explains(self, event: Event) -> bool:
-        return event.label == self.label and self.start <= event.time <= self.end + GRACE
+from gestkit.types import IDLE, Clip, Event, Hints
 
 
 class Watched(NamedTuple):
@@ -59,19 +49,36 @@ class EventScores:
     """One less the edits that turn the events' labels into the gestures', for each gesture."""
 
 
+@dataclass(frozen=True)
+class Recording:
+    path: str
+    hints: Hints
+    person: str | None
+    """If all of its takes are one person's."""
+    seconds: float
+    gestures: list[Gesture]
+    unscored: list[Gesture]
+    """The gestures of other splits, whose events are left out."""
+    events: list[Event]
+
+
+@dataclass(frozen=True)
+class EventEvaluation(EventScores):
+    takes: int
+    in_training: int
+    """How many of the takes the model was trained on."""
+    recordings: list[Recording] = field(repr=False)
+
+
 def score(recordings: Sequence[Watched]) -> EventScores:
     delays, false, duplicates, edits = [], 0, 0, 0
     for gestures, events, _ in recordings:
-        gestures, found = sorted(gestures, key=lambda gesture: gesture.start), set()
-        for event in events:
-            candidates = [gesture for gesture in gestures if gesture.explains(event)]
-            if fresh := [gesture for gesture in candidates if gesture not in found]:
-                # Where two could be meant, an event belongs to the one that it overlaps.
-                gesture = max(fresh, key=lambda g: min(g.end, event.end) - max(g.start, event.start))
-                found.add(gesture)
+        gestures, in_time = sorted(gestures, key=lambda gesture: gesture.start), explained(gestures, events)
+        for gesture, event in match(gestures, events):
+            if gesture and event:
                 delays.append(event.time - gesture.end)
-            else:
-                false, duplicates = false + 1, duplicates + bool(candidates)
+            elif event:
+                false, duplicates = false + 1, duplicates + (event in in_time)
         edits += edit_distance([gesture.label for gesture in gestures], [event.label for event in events])
     n, right = sum(len(recording.gestures) for recording in recordings), len(delays)
     hours, (low, high) = sum(recording.seconds for recording in recordings) / 3600, poisson_interval(false)
@@ -98,7 +105,7 @@ def evaluate_events(
     split: str | None = None,
     rate: float | None = None,
     partial: bool = False,
-) -> EventScores:
+) -> EventEvaluation:
     """Watch each recording in `data` from start to end. Gestures with no listed times are timed by their motion."""
     model = model if isinstance(model, Model) else Model(model)
     model.stream()  # Refuses a model that cannot watch, before the work.
@@ -106,12 +113,14 @@ def evaluate_events(
     trained_on, repeats = model.trained_on, []
     listed = {clip for take in takes for clip in take.clips if clip.end < np.inf}
     truth: dict[Clip, list[Gesture]] = defaultdict(list)
+    people: dict[Path, set[str | None]] = defaultdict(set)
     for example in examples.read(takes, model.frontends, partial=partial):
         clip, features = example.leader
         gestures = truth[Clip(clip.path, hints=clip.hints)]
+        people[clip.path].add(example.take.person)
         if example.label != IDLE:
             start, end = (clip.start, clip.end) if clip in listed else active(features)
-            gestures.append(Gesture(example.label, start, end))
+            gestures.append(Gesture(example.label, float(start), float(end)))
         if not example.pause:
             repeats.append(trained_on.any(example.fingerprints))
     warn_of_training_takes(repeats)
@@ -121,13 +130,12 @@ def evaluate_events(
     for take in others:
         for clip in take.clips:
             unscored[clip.path].append(Gesture(known.get(datasets.spelling(take.label), IDLE), clip.start, clip.end))
-    watched = []
+    recordings = []
     for clip, gestures in track(list(truth.items()), "Watching"):
         stream = model.stream()
-        events = [
-            event
-            for event in stream.follow(open_source(clip.path, clip.hints))
-            if any(g.explains(event) for g in gestures) or not any(g.explains(event) for g in unscored[clip.path])
-        ]
-        watched.append(Watched(gestures, events, stream.time))
-    return score(watched)
+        events = scored(list(stream.follow(open_source(clip.path, clip.hints))), gestures, unscored[clip.path])
+        rest = [gesture._replace(end=min(gesture.end, stream.time)) for gesture in unscored[clip.path]]
+        person = next(iter(people[clip.path])) if len(people[clip.path]) == 1 else None
+        recordings.append(Recording(str(clip.path), clip.hints, person, stream.time, gestures, rest, events))
+    scores = score([Watched(recording.gestures, recording.events, recording.seconds) for recording in recordings])
+    return EventEvaluation(**vars(scores), takes=len(repeats), in_training=sum(repeats), recordings=recordings)

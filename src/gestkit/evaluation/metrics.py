@@ -25,6 +25,16 @@ class Summary(Scores):
     """Wilson's 95% interval for the accuracy. It treats takes as independent, which one person's are not quite."""
 
 
+@dataclass(frozen=True)
+class Band:
+    """The answers whose confidence lies in one tenth of its range."""
+
+    n: int
+    right: int
+    confidence: float
+    """Their mean."""
+
+
 def confusion(truth: Sequence[int] | np.ndarray, answers: Sequence[int] | np.ndarray, classes: int) -> np.ndarray:
     """Counts, with a row for each true class and a column for each answer."""
     return np.bincount(np.asarray(truth) * classes + answers, minlength=classes**2).reshape(classes, classes)
@@ -41,6 +51,18 @@ def summarise(matrix: np.ndarray) -> Summary:
     means = np.mean([(row.precision, row.recall, row.f1) for row in by_class(matrix) if row.n], axis=0)
     precision, recall, f1 = means.tolist()
     return Summary(n, precision, recall, f1, right / n, wilson(right, n))
+
+
+def reliability(confidences: Sequence[float], right: Sequence[bool]) -> list[Band]:
+    """The bands that have answers, from the least sure."""
+    places = np.searchsorted(np.arange(1, 10) / 10, confidences)
+    counts, rights, sums = (np.bincount(places, weights).tolist() for weights in (None, right, confidences))
+    return [Band(n, int(hits), total / n) for n, hits, total in zip(counts, rights, sums, strict=True) if n]
+
+
+def calibration_error(bands: Sequence[Band]) -> float:
+    """The expected calibration error: how far an answer's band is from being right as often as it is sure."""
+    return sum(abs(band.right - band.n * band.confidence) for band in bands) / sum(band.n for band in bands)
 
 
 def wilson(right: int, n: int) -> tuple[float, float]:

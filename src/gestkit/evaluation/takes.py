@@ -1,5 +1,6 @@
 """A model scored on every take of a data set."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -14,7 +15,7 @@ from gestkit.evaluation.metrics import Scores, Summary, by_class, confusion, sum
 from gestkit.progress import log, some
 from gestkit.runtime.model import Model
 from gestkit.runtime.recogniser import late_fusion
-from gestkit.types import IDLE, Take
+from gestkit.types import IDLE, Hints, Take
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Answer:
     confidence: float
     in_training: bool
     missing: list[str]
+    recording: str
+    """The file that the first branch read, and what was assumed about it."""
+    hints: Hints
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ def evaluate(
                 confidence=float(fused.max()),
                 in_training=trained_on.any(example.fingerprints),
                 missing=[name for name in model.frontends if name not in example.features],
+                recording=str(clip.path),
+                hints=clip.hints,
             )
         )
     repeats = [answer.in_training for answer in answers]
@@ -84,7 +90,9 @@ def evaluate(
         return confusion([labels.index(answers[i].label) for i in rows], np.argmax(fused, axis=1), len(labels))
 
     everyone = range(len(answers))
-    people = sorted({answer.person for answer in answers if answer.person})
+    people = defaultdict(list)
+    for i, answer in enumerate(answers):
+        people[answer.person].append(i)
     subsets = [subset for size in range(len(model.frontends)) for subset in combinations(model.frontends, size + 1)]
     having = {subset: [i for i in everyone if set(subset) <= set(probabilities[i])] for subset in subsets}
     return Evaluation(
@@ -92,7 +100,7 @@ def evaluate(
         labels=labels,
         confusion=overall.tolist(),
         classes=dict(zip(labels, by_class(overall), strict=True)),
-        people={name: summarise(matrix([i for i in everyone if answers[i].person == name])) for name in people},
+        people={name: summarise(matrix(people[name])) for name in sorted(filter(None, people))},
         branches={"+".join(subset): summarise(matrix(rows, subset)) for subset, rows in having.items() if rows},
         in_training=sum(repeats),
         takes=answers,
