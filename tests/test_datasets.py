@@ -1,16 +1,19 @@
+import json
+import os
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gestkit import datasets, frontends, simulator
-from gestkit.datasets import examples, splits
+from gestkit.datasets import cells, examples, manifest, splits
 from gestkit.datasets.examples import Example
 from gestkit.datasets.store import store
-from gestkit.errors import DatasetError
+from gestkit.errors import DatasetError, GestkitError
 from gestkit.sources import open_source
 from gestkit.types import Clip, Fingerprint, Hints, Seen, Take
 
@@ -61,6 +64,14 @@ def test_folders_named_for_splits_are_not_labels(tmp_path):
         CLEAN.replace("\n", "\r\n\r\n").replace("/", "\\").encode(),
         ("My takes, day 2\n,,\n" + CLEAN.replace("path,label,person,start", "Path, LABEL ,Person,Start (s)")).encode(),
         CLEAN.rstrip().encode(),
+        ("sep=;\n" + CLEAN.replace(",", ";").replace("end\n", "end\n-;-;-;s;[s]\n") + ";;;;\n").encode(),
+        CLEAN.replace("start,end", "start_s,End [seconds]").replace(",,", ",NA,nan").encode(),
+        CLEAN.replace("end\n", "end\n,,,-,-\n").encode(),
+        CLEAN.replace("0.5,1.25", "0.5 s,0:00:01.25").encode(),
+        CLEAN.replace("0.5,1.25", '"0,5","1,250"').encode(),
+        CLEAN.replace("tap/1.wav", "Tap\\1.WAV").replace("wave/é", "./WAVE/É").encode(),
+        unicodedata.normalize("NFD", CLEAN).encode(),
+        CLEAN.replace("\nwave", "\n\ufeffpath,label,person,start,end\nwave").encode("utf-8-sig"),
     ],
 )
 def test_a_manifest_as_people_save_it(tmp_path, content):
@@ -79,6 +90,12 @@ def test_a_manifest_as_people_save_it(tmp_path, content):
         ("path,label,start,end\ntap/1.wav,ta", "cut off"),
         ("path,label,split\ntap/1.wav,tap,tset\n", "split is 'tset'"),
         ('path,label\ntap/1.wav,"tap\ntap/1.wav,tap\n', "label holds a line break"),
+        ("path,label,start (ms)\ntap/1.wav,tap,500\n", "gives its start in 'ms'"),
+        ("path,label,end\n,,frames\ntap/1.wav,tap,50\n", "gives its end in 'frames'"),
+        ('path,label,rate\ntap/1.wav,tap,"48,000"\n', "line 2: its rate is '48,000'. Write 48000 or 48,"),
+        ("path;label;end;rate\ntap/1.wav;tap;1,5;2.000\n", "Write 2000 or 2,"),
+        ("path,label,start,end\ntap/1.wav,tap,n/a,2\n", "its start is 'n/a'"),
+        ("path,label\n" + "x" * 300 + ",tap\n", "cannot be read"),
         ("path,label\n", "holds no takes"),
         ("path,label\ntap/1.wav,tap\ntap/2.wav,tap\n", "1 of its 2 recordings are missing.*--partial"),
     ],
@@ -86,6 +103,108 @@ def test_a_manifest_as_people_save_it(tmp_path, content):
 def test_a_bad_manifest_is_explained(tmp_path, text, cause):
     (touch(tmp_path, "tap/1.wav") / "manifest.csv").write_text(text)
     with pytest.raises(DatasetError, match=cause):
+        datasets.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("row", "warning"),
+    [
+        ("path,label,Subject\ntap/1.wav,tap,ann\n", "'subject' is not read. If it is the person"),
+        ("path,label,start_time\ntap/1.wav,tap,2\n", "'start_time' is not read"),
+        ("path,label\ntap/1.wav,tap\ntap/1.wav,ta", "may be cut off, as its label 'ta' is the start of 'tap'"),
+    ],
+)
+def test_a_manifest_that_may_not_say_what_was_meant_is_warned_of(tmp_path, notes, row, warning):
+    (touch(tmp_path, "tap/1.wav") / "manifest.csv").write_text(row)
+    datasets.load(tmp_path)
+    assert warning in notes.text
+
+
+def test_whole_paths_from_another_machine_are_found_only_below_the_same_folder(tmp_path):
+    root = touch(tmp_path / "data", "tap/1.wav", "tap/2.wav")
+    (root / "manifest.csv").write_text("path,label\nC:\\Users\\Zoe\\Data\\tap\\1.wav,tap\n/old/data/tap/2.wav,tap\n")
+    assert [row[0] for row in rows(root)] == ["tap/1.wav", "tap/2.wav"]
+    (root / "manifest.csv").write_text("path,label\nC:\\other\\tap\\1.wav,tap\n")
+    with pytest.raises(DatasetError, match="missing"):
+        rows(root)
+
+
+@given(st.integers(0, 10**9), st.sampled_from([".", ",", ",.", ".,", "\xa0,", "'."]))
+def test_a_number_in_any_locale_keeps_its_value(hundredths, marks):
+    text = f"{hundredths / 100:,.2f}".translate(str.maketrans({",": marks[:-1], ".": marks[-1]}))
+    assert cells.number(text, "s", set()) == hundredths / 100
+
+
+PIECES = [*',;\t|"\n\r\\/.:#-e \0\ufeff', "..", "path", "label", "end", "(s)", "rate", "1", "000", "inf", "é", "tap"]
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(st.integers(0, len(CLEAN)), st.integers(0, 4), st.sampled_from(PIECES)), max_size=5),
+    st.sampled_from(["utf-8", "utf-16", "utf-16-le", "mac-roman"]),
+    st.none() | st.integers(0, 120),
+)
+def test_a_mangled_manifest_gives_sound_takes_or_one_clear_error(tmp_path_factory, edits, encoding, length):
+    root, text = touch(tmp_path_factory.getbasetemp() / "mangled", "tap/1.wav", "wave/é.wav"), CLEAN
+    for start, size, piece in edits:
+        text = text[:start] + piece + text[start + size :]
+    (root / "manifest.csv").write_bytes(text.encode(encoding, "ignore")[:length])
+    try:
+        clips = [clip for take in datasets.load(root) for clip in take.clips]
+    except GestkitError as error:
+        clips = error.subject.startswith(str(root))
+    assert clips is True or all(clip.path.exists() and 0 <= clip.start < clip.end for clip in clips)
+
+
+def test_notes_and_sidecars_are_no_takes_though_tables_of_samples_are(tmp_path):
+    touch(tmp_path, "tap/Thumbs.db", "tap/._1.CSV", "__MACOSX/tap/1.wav", "README.txt")
+    np.savetxt(tmp_path / "tap/1.CSV", np.random.default_rng(0).normal(size=(500, 2)), delimiter=",")
+    (tmp_path / "tap/notes.txt").write_text("Recorded on 3 May, at 20 cm.\nTake 2 was bad\n")
+    (tmp_path / "tap/people.csv").write_text("name,age\nann,31\nbo,45\n")
+    (tmp_path / "tap/loop").symlink_to(tmp_path)
+    assert [row[:2] for row in rows(tmp_path)] == [("tap/1.CSV", "tap")]
+    assert not any(map(manifest.is_manifest, (tmp_path / "tap").iterdir()))
+
+
+def test_labels_from_folders_are_composed_and_printable(tmp_path):
+    touch(tmp_path, "train/" + unicodedata.normalize("NFD", "poussée/1.wav"), "test/Poussée/1.wav")
+    assert {take.label for take in datasets.load(tmp_path)} == {"Poussée"}
+    assert {take.label for take in datasets.load(tmp_path / "train")} == {"poussée"}
+    with pytest.raises(DatasetError, match="is not UTF-8"):
+        datasets.load(touch(tmp_path, os.fsdecode(b"pouss\xe9e/1.wav")))
+
+
+def sigmf(path, *notes):
+    path.parent.mkdir(exist_ok=True)
+    np.random.default_rng(0).normal(size=8000).astype("<f4").tofile(path.with_suffix(".sigmf-data"))
+    keys = "core:sample_start", "core:sample_count", "core:label"
+    meta = {
+        "global": {"core:datatype": "cf32_le", "core:sample_rate": 1000, "core:version": "1.0.0"},
+        "captures": [{"core:sample_start": 0}],
+        "annotations": [dict(zip(keys, note, strict=False)) for note in notes],
+    }
+    path.write_text(json.dumps(meta))
+    return path
+
+
+def test_sigmf_annotations_label_a_recording_alone_or_in_any_folder(tmp_path, notes):
+    def spans(root):
+        return [(take.label, take.split, take.clips[0].start, take.clips[0].end) for take in datasets.load(root)]
+
+    labelled = (500, 1000, "tap"), (1600, 100), (2000, 1500, "wave")
+    assert spans(sigmf(tmp_path / "a.sigmf-meta", *labelled)) == [("tap", None, 0.5, 1.5), ("wave", None, 2, 3.5)]
+    sigmf(tmp_path / "monday/b.sigmf-meta", (0, 1000, "TAP"))
+    sigmf(tmp_path / "push/c.sigmf-meta")
+    sigmf(tmp_path / "test/d.sigmf-meta", (1000, 1000, "wave"))
+    assert spans(tmp_path)[2:] == [("tap", None, 0, 1), ("push", None, 0, np.inf), ("wave", "test", 1, 2)]
+    assert not notes.text
+
+    for name in "e", "f":
+        sigmf(tmp_path / f"{name}.sigmf-meta").write_text("{")
+    errors = []
+    assert len(datasets.listed(tmp_path, Hints(), errors.append)) == 5
+    assert [Path(error.subject).stem for error in errors] == ["e", "f"]
+    with pytest.raises(GestkitError, match=r"e\.sigmf-meta"):
         datasets.load(tmp_path)
 
 

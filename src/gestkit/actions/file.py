@@ -1,7 +1,7 @@
 """Read and check an actions file."""
 
+import re
 import tomllib
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +16,18 @@ from gestkit.actions.key import Key
 from gestkit.actions.mqtt import Mqtt
 from gestkit.actions.webhook import Webhook
 from gestkit.actions.worker import Worker
+from gestkit.datasets import spelling
 from gestkit.errors import GestkitError
 from gestkit.files import read_text
 from gestkit.types import IDLE
 
 KINDS: dict[str, type[Action]] = {"key": Key, "command": Command, "webhook": Webhook, "mqtt": Mqtt}
 EVERY_GESTURE = "*"
+SLIPS = {
+    "\N{NO-BREAK SPACE}": "Retype its no-break spaces, which come from pasting, as plain ones",
+    r"= *\d+,\d": "Write numbers with a decimal point, as in 0.5",
+}
+"""What makes a file not TOML, and the remedy."""
 
 
 def load(path: str | Path, labels: Iterable[str]) -> Actions:
@@ -52,10 +58,9 @@ def _tables(path: Path) -> list[dict[str, Any]]:
         document = _folded(tomllib.loads("\n".join(text.splitlines())))
     except OSError as error:
         raise Mistake(f"cannot be read ({error.strerror})", "Check the path") from error
-    except tomllib.TOMLDecodeError as error:
+    except (RecursionError, ValueError) as error:
         remedy = "Start each action with [[action]], put text in straight quotes, and Windows paths in single ones"
-        if "\N{NO-BREAK SPACE}" in text:
-            remedy = "Retype its no-break spaces, which come from pasting, as plain ones"
+        remedy = next((SLIPS[slip] for slip in SLIPS if re.search(slip, text)), remedy)
         raise Mistake(f"is not TOML: {error}", remedy) from error
     tables = document.pop("action", [])
     remedy = "Start each action with the line [[action]]"
@@ -77,6 +82,11 @@ def _folded(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _action(table: dict[str, Any]) -> Action:
+    for name, value in table.items():
+        # TOML reads the \t and \n of "C:\temp\new" as a tab and a line break, and says nothing.
+        texts = (text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str))
+        if any(re.search(r"(?:^|[ =])[A-Z]:[\b\t\n\f\r][a-z]", text) for text in texts):
+            raise Mistake(f"its {name} has a Windows path in double quotes", "Put the path in single quotes")
     kinds = [kind for name, kind in KINDS.items() if name in table]
     known = dict.fromkeys(name for kind in kinds or KINDS.values() for name in kind.model_fields)
     for name in table:
@@ -104,15 +114,10 @@ def _labels(gesture: str, labels: Collection[str]) -> Collection[str]:
         return labels
     if gesture in labels:
         return [gesture]
-    matches = [label for label in labels if _plain(label) == _plain(gesture)]
+    matches = [label for label in labels if spelling(label) == spelling(gesture)]
     if len(matches) > 1:
         raise Mistake(f"{gesture!r} could be {' or '.join(matches)}", "Write it exactly as the model does")
     if not matches:
         remedy = f'Choose from {", ".join(labels)}, or "{EVERY_GESTURE}" for all'
         raise Mistake(f"the model has no gesture called {gesture!r}", remedy)
     return matches
-
-
-def _plain(label: str) -> str:
-    """Labels come from folder names, whose accents macOS stores decomposed."""
-    return unicodedata.normalize("NFC", label.strip().casefold())

@@ -30,8 +30,9 @@ def number(cell: str, unit: str, marks: set[str]) -> float | None:
     text = text.removesuffix(unit).strip()
     if match := AMBIGUOUS.fullmatch(text):
         if match[1] not in marks:
-            whole = text.replace(match[1], "")
-            raise ValueError(f"Write {whole} if that is meant, or else {text}0")
+            whole, fraction = text.split(match[1])
+            small = f"{text}0" if fraction[-1] != "0" else text.rstrip("0").rstrip(match[1])
+            raise ValueError(f"Write {whole}{fraction} or {small}, whichever is meant")
     elif match := GROUPED.fullmatch(text):
         text = text.replace(match[1], "")
     parts = text.split(":") if unit == "s" and CLOCK.fullmatch(text) else [text]

@@ -141,7 +141,7 @@ def _records(
 
 def _is_units(cells: Cells) -> bool:
     """Whether the row under the header has words where its numbers would be, and no file."""
-    units = {spelling(cells.get(name, "")) for name in UNITS} - EMPTY
+    units = [cells[name] for name in UNITS if cells.get(name)]
     has_file = re.search(r"\w[./\\]\w", cells.get("path", ""))
     return bool(units) and not has_file and not any(re.search(r"\d(?!/s)", unit) for unit in units)
 
@@ -172,6 +172,8 @@ def _row(where: str, cells: Cells, finder: Finder, marks: set[str]) -> Row:
     if split not in EMPTY and split not in SPLITS:
         raise DatasetError(where, f"its split is {cells['split'][:40]!r}", "Write train, validation or test")
     start, end, rate = value("start") or 0.0, value("end"), value("rate")
+    if end is not None and cells.get("start") and spelling(cells["start"]) in EMPTY:
+        raise DatasetError(where, f"has an end, but its start is {cells['start']!r}", "Give a number, zero or more")
     if start >= (end := np.inf if end is None else end):
         raise DatasetError(where, f"starts at {start:g} s and ends at {end:g} s", "Make the end later than the start")
     if rate == np.inf:

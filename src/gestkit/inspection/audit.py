@@ -18,6 +18,7 @@ from gestkit.progress import some, track
 from gestkit.types import IDLE, Clip, Take
 
 Facts = dict[str, Any]
+AND = " and "
 
 
 def counts(takes: Sequence[Take]) -> Facts:
@@ -44,7 +45,7 @@ def audit(takes: Sequence[Take], errors: Iterable[GestkitError] = ()) -> Facts:
         for clip in take.clips:
             users[Clip(clip.path, hints=clip.hints)].append((take, clip))
     errors, faults, contents = list(errors), [], list[Content]()
-    sensors: dict[Take, list[str]] = defaultdict(list)
+    sensors: dict[Take, list[Facts]] = defaultdict(list)
     for whole, uses in track(list(users.items()), "Reading takes"):
         try:
             facts, digest = _read(whole)
@@ -55,7 +56,7 @@ def audit(takes: Sequence[Take], errors: Iterable[GestkitError] = ()) -> Facts:
         faults += [{"path": str(whole), **fault} for fault in facts["problems"] if fault["kind"] not in expected]
         duration = facts.get("duration", 1.0)
         for take, clip in uses:
-            sensors[take].append(facts["description"])
+            sensors[take].append(facts)
             if clip.start >= duration or 1.5 * duration + 1 < clip.end < np.inf:
                 cause = f"lies past the end of the recording, which lasts {duration:.1f} s"
                 errors.append(GestkitError(clip, cause, "Give start and end in seconds"))
@@ -75,21 +76,28 @@ def _read(clip: Clip) -> tuple[Facts, str]:
     return facts, digest.hexdigest()
 
 
-def _by_sensor(sensors: dict[Take, list[str]]) -> dict[str, Facts]:
-    """The commonest first."""
+def _by_sensor(sensors: dict[Take, list[Facts]]) -> dict[str, Facts]:
+    """The commonest first, each with its lowest and highest rate, and its frame sizes."""
     groups = defaultdict(list)
-    for take, signals in sensors.items():
-        groups[" and ".join(sorted(signals))].append(take.path)
-    ordered = sorted(groups.items(), key=lambda group: -len(group[1]))
-    return {name: {"takes": len(paths), "example": str(paths[0])} for name, paths in ordered}
+    for take, streams in sensors.items():
+        groups[AND.join(sorted(stream["description"] for stream in streams))].append(take)
+    found = {}
+    for name, takes in sorted(groups.items(), key=lambda group: -len(group[1])):
+        streams = [stream for take in takes for stream in sensors[take]]
+        rates = sorted(stream["rate"] for stream in streams if "rate" in stream)
+        sizes = sorted({(stream["width"], stream["height"]) for stream in streams if "width" in stream})
+        found[name] = {"takes": len(takes), "example": str(takes[0].path), "rates": rates[:1] + rates[-1:]}
+        found[name]["sizes"] = list(map(list, sizes))
+    return found
 
 
 def _problems(found: Facts) -> Iterator[Problem]:
     """A line for each kind of finding."""
     if unreadable := found["unreadable"]:
         yield Problem("unreadable", f"{_takes(len(unreadable))} cannot be read", "Repair or remove each")
-    if len(found["sensors"]) > 1:
-        (usual, _), *others = found["sensors"].items()
+    usual = next(iter(found["sensors"]), "")
+    # A take with further streams lacks nothing.
+    if others := [(name, kind) for name, kind in found["sensors"].items() if {*usual.split(AND)} - {*name.split(AND)}]:
         odd = some([f"{_takes(kind['takes'])} of {name} ({kind['example']})" for name, kind in others])
         remedy = "Use one sensor, with the same channels, for every take"
         yield Problem("mixed", f"most takes are {usual}, but it has {odd}", remedy)

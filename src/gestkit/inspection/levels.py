@@ -7,11 +7,12 @@ import numpy as np
 
 from gestkit.inspection.problem import Problem, Spans
 from gestkit.progress import some
+from gestkit.recording.meter import MIN_LEVELS
 from gestkit.sources.channels import columns_of
 from gestkit.types import Chunk, Radar
 
 PILE_UP = 4
-"""How many times commoner than the next two values a clipped extreme is. A sine's own peak is at most 2.4."""
+"""How many times commoner than the values below it a clipped extreme is. A sine's own peak is at most 3.1."""
 LEAST_CLIPPED = 0.0002
 DEAD = 1e-4
 """Of the strongest channel's power."""
@@ -62,7 +63,7 @@ class LevelCheck:
             yield Problem("dead", "it is silent: its samples never change", "Check the sensor's power and wiring")
         elif dead := [name for name, is_dead in zip(self._names, self.is_dead, strict=True) if is_dead]:
             yield Problem("dead", f"there is a dead channel: {some(dead)}", WIRING)
-        shares = [sum(map(_piled_up, extremes)) / self._count for extremes in self._extremes]
+        shares = [_clipped(*extremes) / self._count for extremes in self._extremes]
         if clipped := [
             f"{share:.2%} of {name}"
             for name, share, is_dead in zip(self._names, shares, self.is_dead, strict=True)
@@ -78,14 +79,17 @@ class LevelCheck:
 
 
 def _keep_highest(highest: Counter[float], values: np.ndarray) -> None:
-    """Count the three highest values so far."""
-    levels, counts = np.unique(values[values >= min(highest)] if len(highest) == 3 else values, return_counts=True)
-    highest.update(dict(zip(levels[-3:].tolist(), counts[-3:].tolist(), strict=True)))
-    for level in sorted(highest)[:-3]:
+    """Count the four highest values so far."""
+    levels, counts = np.unique(values[values >= min(highest)] if len(highest) == 4 else values, return_counts=True)
+    highest.update(dict(zip(levels[-4:].tolist(), counts[-4:].tolist(), strict=True)))
+    for level in sorted(highest)[:-4]:
         del highest[level]
 
 
-def _piled_up(highest: Counter[float]) -> int:
-    """How many samples sit on a flat top. The converter's limits are unknown, so that is all there is to go by."""
-    *others, top = (highest[level] for level in sorted(highest))
-    return top if len(others) == 2 and top > PILE_UP * max(others) + 4 else 0
+def _clipped(highest: Counter[float], lowest: Counter[float]) -> int:
+    """How many samples sit on a flat top or bottom. The converter's limits are unknown, so that is all to go by."""
+    if len(highest) < 4 or max(highest) + max(lowest) < MIN_LEVELS * np.diff(sorted(highest)).min():
+        return 0
+    # A converter at its limit may still flicker by one step.
+    ends = ([counts[level] for level in sorted(counts)] for counts in (highest, lowest))
+    return sum(count for counts in ends for count in counts[2:] if count > PILE_UP * max(counts[:2]) + 4)

@@ -21,6 +21,8 @@ LEAST_CHANGE = 7.0
 """In dB, of a frequency's mean power over its geometric mean. Steady noise has 2.5."""
 LEAST_PEAK = 16.0
 """In dB, of a frequency's highest power over its geometric mean. A day of steady noise has 15."""
+ENOUGH = 1.5
+"""Seconds. In less, a gesture itself can pass for hum or imbalance."""
 TINY = 1e-70
 
 
@@ -47,12 +49,13 @@ class RadarCheck:
         yield from self._levels.problems()
         if self._levels.is_dead.all() or self._motion.count < 8:
             return
-        if hum := self._hum():
+        is_long = self._motion.count * SEGMENT / 2 >= ENOUGH
+        if hum := self._hum() if is_long else []:
             remedy = "Use a battery or a quieter supply, shorter shielded leads, and keep away from fluorescent lamps"
             yield Problem("hum", f"it has mains hum at {' and '.join(map(str, hum))} Hz", remedy)
         if not self._moves():
             yield Problem("still", "there is no motion", "Move nearer or raise the gain, unless this is idle")
-        elif self._signal.iq and not self._signal.fmcw and not self._levels.is_dead.any():
+        elif is_long and self._signal.iq and not self._signal.fmcw and not self._levels.is_dead.any():
             yield from self._imbalance(hum)
 
     def _hum(self) -> list[int]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gestkit.frontends import pictures
 from gestkit.inspection.problem import Problem, Spans
+from gestkit.sources.opencv import cv2
 from gestkit.types import Chunk, Video
 
 SIDE = 160
@@ -91,8 +92,6 @@ EXPOSURES = {
 
 def _share_moved(before: np.ndarray, after: np.ndarray) -> float:
     """The share of pixels that differ by more than noise does. Lone ones, such as flickering holes, do not count."""
-    from gestkit.sources.opencv import cv2
-
     one, other = (pictures.gray(np.atleast_3d(frame)).astype(np.float32) for frame in (before, after))
     noise = 10 if before.dtype == np.uint8 else 0.02 * np.maximum(one, other)
     return float(cv2.medianBlur((np.abs(one - other) > noise).astype(np.uint8), 3).mean())

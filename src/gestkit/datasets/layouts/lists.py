@@ -16,6 +16,8 @@ def read(listing: Path, name: str, take: Callable[[str], Take]) -> list[Take]:
             takes += [take(line)] if line.strip(" \t,;") else []
         except (KeyError, OverflowError, ValueError) as error:
             raise DatasetError(listing, f"line {number} is not an {name} take", "Download the list again") from error
+    if not takes:
+        raise DatasetError(listing, "is empty", "Download the list again")
     return takes
 
 
