@@ -6,10 +6,13 @@ from hypothesis import settings
 
 import gestkit
 from gestkit.cli import main
-from gestkit.demo import BUNDLED, SMALL_CAMERA, SMALL_RADAR
+from gestkit.demo import BUNDLED
 from gestkit.progress import log
 
 GESTURES = ["double-push-pull", "single-push-pull", "single-swipe"]
+
+# Without it, training on colour would download the hand models.
+os.environ.setdefault("GESTKIT_HAND_MODELS", str(Path(__file__).parent / "no-hand-models"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -37,12 +40,12 @@ def unseen(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def radar_model(simulated):
-    return gestkit.train(simulated, simulated.parent / "radar.gest", modality="radar", epochs=25, settings=SMALL_RADAR)
+    return gestkit.train(simulated, simulated.parent / "radar.gest", modality="radar", epochs=12)
 
 
 @pytest.fixture(scope="session")
 def depth_model(simulated):
-    return gestkit.train(simulated, simulated.parent / "depth.gest", modality="depth", epochs=20, settings=SMALL_CAMERA)
+    return gestkit.train(simulated, simulated.parent / "depth.gest", modality="depth", epochs=8)
 
 
 @pytest.fixture(scope="session")

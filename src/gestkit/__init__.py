@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gestkit.runtime.fusion import fuse
     from gestkit.runtime.model import Model, load
     from gestkit.simulator import simulate
-    from gestkit.training import train
+    from gestkit.training import adapt, train
     from gestkit.types import Event, Prediction
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "GestkitError",
     "Model",
     "Prediction",
+    "adapt",
     "evaluate",
     "evaluate_events",
     "fuse",
@@ -36,6 +37,7 @@ _HOMES = {
     "GestkitError": "errors",
     "Model": "runtime.model",
     "Prediction": "types",
+    "adapt": "training",
     "evaluate": "evaluation",
     "evaluate_events": "evaluation",
     "fuse": "runtime.fusion",

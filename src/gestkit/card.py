@@ -7,8 +7,8 @@ from pydantic import Field, JsonValue, model_validator
 from gestkit.frontends import AnyFrontEnd
 from gestkit.types import IDLE, Settings
 
-FORMAT = 1
-"""The version of the model file that this release writes."""
+FORMAT = 2
+"""The version of the model file that this release writes. Format 1 is the same but for fields that have defaults."""
 
 
 class Validation(Settings):
@@ -17,7 +17,9 @@ class Validation(Settings):
     held_out: str
     n: int
     accuracy: float | None = None
-    """Of the stored graph, whether float or quantised."""
+    """Of the stored graph, whether float or quantised, or of the network before it was `finished`."""
+    finished: bool = False
+    """Whether the network then went on to learn from these takes too."""
     float_accuracy: float | None = None
     quantised_accuracy: float | None = None
 
@@ -67,6 +69,8 @@ class Branch(Settings):
     seed: int
     takes: int
     validation: Validation
+    weight: float = Field(default=1.0, ge=1e-3, le=1)
+    """Its say among the model's branches."""
     detection: Detection | None
     """Absent for spectrogram images, which have no clock."""
 

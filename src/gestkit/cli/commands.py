@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 import gestkit
-from gestkit.cli import sensors, show
-from gestkit.cli.options import Data, Json, ModelFile, Out, Partial, Rate, Seed
+from gestkit.cli import inspect, sensors, show, studio
+from gestkit.cli.options import Channels, Data, Json, Mirror, ModelFile, Out, Partial, Rate, Seed
 
 app = typer.Typer(
     help="Turn a radar or a camera into a gesture controller.",
@@ -34,9 +34,14 @@ def demo(as_json: Json = False) -> None:
 def train(
     data: Data,
     out: Out,
-    model: Annotated[str | None, Option(help="radar-vit or gestformer. The default suits the sensor.")] = None,
+    model: Annotated[
+        str | None, Option(help="A paper's network: radar-vit or gestformer. The default is a compact one.")
+    ] = None,
     modality: Annotated[
-        str, Option(help="Any of radar, color, depth, ir, normals and flow, with commas. The default is what DATA has.")
+        str,
+        Option(
+            help="Any of radar, color, depth, ir, normals, flow and landmarks, with commas. The default suits DATA."
+        ),
     ] = "",
     epochs: Annotated[int | None, Option(help="The default suits the data set's size.")] = None,
     seed: Seed = 0,
@@ -51,6 +56,7 @@ def train(
     weights: Annotated[Path | None, Option(help="The backbone's safetensors file, in place of a download.")] = None,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     rate: Rate = None,
+    channels: Channels = None,
     partial: Partial = False,
     as_json: Json = False,
 ) -> None:
@@ -69,9 +75,26 @@ def train(
         weights=weights,
         device=device,
         rate=rate,
+        channels=channels,
         partial=partial,
     )
-    show.result(gestkit.inspect(trained.path), as_json, show.model)
+    show.result(gestkit.inspect(trained.path) | {"advice": list(map(asdict, trained.advice))}, as_json, show.model)
+
+
+@app.command()
+def adapt(
+    model: ModelFile,
+    data: Data,
+    out: Out,
+    seed: Seed = 0,
+    rate: Rate = None,
+    channels: Channels = None,
+    partial: Partial = False,
+    as_json: Json = False,
+) -> None:
+    """Fit a model to a new person, or add a gesture, from about five takes of each."""
+    adapted = gestkit.adapt(model, data, out, seed=seed, rate=rate, channels=channels, partial=partial)
+    show.result(gestkit.inspect(adapted.path), as_json, show.model)
 
 
 @app.command()
@@ -80,26 +103,41 @@ def evaluate(
     data: Data,
     events: Annotated[bool, Option("--events", help="Watch each recording as a stream, and score the events.")] = False,
     split: Annotated[str | None, Option(help="train, validation, test or all. By default test, else all.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write the results as a page.")] = None,
+    mirror: Mirror = False,
     rate: Rate = None,
+    channels: Channels = None,
     partial: Partial = False,
     as_json: Json = False,
 ) -> None:
     """Score a model on every take of a data set."""
     score, for_people = (gestkit.evaluate_events, show.event_scores) if events else (gestkit.evaluate, show.evaluation)
-    show.result(asdict(score(model, data, split=split, rate=rate, partial=partial)), as_json, for_people)
+    if report:
+        from gestkit.report import check_target, write
+
+        check_target(report)
+    loaded = gestkit.load(model, mirror=mirror)
+    result = score(loaded, data, split=split, rate=rate, channels=channels, partial=partial)
+    show.result(asdict(result), as_json, for_people)
+    if report:
+        write(result, loaded, report)
 
 
 @app.command()
 def predict(
     model: ModelFile,
     files: Annotated[list[str], Argument(help="One take each.")],
+    mirror: Mirror = False,
     rate: Rate = None,
+    channels: Channels = None,
     as_json: Json = False,
 ) -> None:
     """Give the most likely label for each take."""
-    loaded = gestkit.load(model)
+    loaded = gestkit.load(model, mirror=mirror)
     for path in files:
-        show.result({"path": path, **asdict(loaded.predict(path, rate=rate))}, as_json, show.prediction)
+        show.result(
+            {"path": path, **asdict(loaded.predict(path, rate=rate, channels=channels))}, as_json, show.prediction
+        )
 
 
 @app.command()
@@ -108,15 +146,19 @@ def watch(
     source: Annotated[str, Argument(help="A recording, or a device such as camera:0, audio:, serial:PORT or sim:.")],
     actions: Annotated[Path | None, Option(help="A TOML file of what to do on each gesture.")] = None,
     threshold: Annotated[float | None, Option(help="The confidence that an event needs, from 0 to 1.")] = None,
+    mirror: Mirror = False,
     rate: Rate = None,
+    channels: Channels = None,
     as_json: Json = False,
 ) -> None:
     """Give one event for each gesture, live."""
     from gestkit.actions import load
 
-    loaded = gestkit.load(model)
+    loaded = gestkit.load(model, mirror=mirror)
     with nullcontext() if actions is None else load(actions, loaded.labels) as act:
-        for event in loaded.watch(source, rate=rate, threshold=threshold, repeat=act.repeats if act else None):
+        for event in loaded.watch(
+            source, rate=rate, channels=channels, threshold=threshold, repeat=act.repeats if act else None
+        ):
             if act:
                 act(event)
             show.result(asdict(event), as_json, show.event)
@@ -133,18 +175,6 @@ def fuse(
 
 
 @app.command()
-def inspect(
-    path: Annotated[Path, Argument(help="A recording, a model or a data set.")],
-    rate: Rate = None,
-    partial: Partial = False,
-    as_json: Json = False,
-) -> None:
-    """Say what a recording, a model or a data set holds."""
-    found = gestkit.inspect(path, rate=rate, partial=partial)
-    show.result(found, as_json, show.model if found["kind"] == "model" else show.facts)
-
-
-@app.command()
 def simulate(
     out: Annotated[Path, Argument(help="A new or empty folder.")],
     people: int = 6,
@@ -156,9 +186,11 @@ def simulate(
 ) -> None:
     """Write a data set of the radar paper's 14 gestures, made by simulated people."""
     gestkit.simulate(out, people=people, takes=takes, sensors=_names(sensor), first_person=first_person, seed=seed)
-    show.result(gestkit.inspect(out), as_json, show.facts)
+    show.result(gestkit.inspect(out, quick=True), as_json, inspect.facts)
 
 
+app.command()(inspect.inspect)
+app.command()(studio.studio)
 app.command()(sensors.record)
 app.command()(sensors.devices)
 

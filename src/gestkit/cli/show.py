@@ -16,22 +16,6 @@ def result(values: Result, as_json: bool, for_people: Callable[[Result], None]) 
         for_people(values)
 
 
-def facts(values: Result, indent: str = "") -> None:
-    for key, value in values.items():
-        if isinstance(value, Mapping) and value:
-            print(f"{indent}{key}:")
-            facts(value, indent + "  ")
-        elif value not in (None, [], {}):
-            text = (
-                ", ".join(map(str, value))
-                if isinstance(value, list)
-                else f"{value:g}"
-                if isinstance(value, float)
-                else value
-            )
-            print(f"{indent}{key}: {text}")
-
-
 def model(values: Result) -> None:
     print(f"{values['path']}: {values['parameters']:,} parameters")
     print(f"labels: {', '.join(values['labels'])}")
@@ -40,8 +24,14 @@ def model(values: Result) -> None:
         print(f"{name}: {branch['network']} ({bits}) for {branch['input']}, trained on {branch['takes']} takes")
         if checked["n"]:
             print(f"  {checked['accuracy']:.1%} right on {checked['n']} held-out takes: {checked['held_out']}")
+            if checked["finished"]:
+                print("  and then trained on those too")
         else:
             print("  not validated: no takes were held out")
+        if branch["weight"] < 1:
+            print(f"  weight among the modalities: {branch['weight']:g}")
+    for advice in values.get("advice", ()):
+        print(f"advice: {advice['text']}")
 
 
 def prediction(values: Result) -> None:

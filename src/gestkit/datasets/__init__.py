@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from gestkit.errors import DatasetError
 from gestkit.progress import log, some
 from gestkit.types import IDLE, Hints, Take
 
-__all__ = ["listed", "load", "present", "spelling"]
+__all__ = ["listed", "load", "present", "respelt", "spelling"]
 
 
 def load(root: str | Path, hints: Hints = Hints(), *, partial: bool = False) -> list[Take]:
@@ -66,3 +67,9 @@ def _name(take: Take, name: str, known: dict[str, str]) -> str:
         cause = f"has the label or person {name[:40]!r}, which holds a control character or is not UTF-8"
         raise DatasetError(take.path, cause, "Rename it")
     return known.setdefault(spelling(name), unicodedata.normalize("NFC", name).strip())
+
+
+def respelt(takes: Iterable[Take], labels: Iterable[str]) -> list[Take]:
+    """`takes`, with each label that is one of `labels` spelt as it is there."""
+    known = {spelling(label): label for label in labels}
+    return [replace(take, label=known.get(spelling(take.label), take.label)) for take in takes]

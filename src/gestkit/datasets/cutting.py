@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from gestkit.frontends.base import Span
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.types import Features
 
 MIN_CONTRAST = 6.0
@@ -52,7 +53,7 @@ def cut(recording: Features) -> Cut:
     return Cut(*([(start, end) for start, end in group.tolist()] for group in groups))
 
 
-def with_holds(found: Cut, video: Features) -> Cut:
+def with_holds(found: Cut, video: Features, frontend: VideoFrontEnd) -> Cut:
     """If pauses alternate between two looks, the first is rest and the other a held pose, which belongs to its take.
 
     Each take is then the motion into a hold, and the hold. The motions back to rest are left out.
@@ -60,7 +61,7 @@ def with_holds(found: Cut, video: Features) -> Cut:
     middles = np.searchsorted(video.times, np.reshape(found.pauses, (-1, 2)).mean(1))
     if len(middles) < 4:
         return found
-    looks = video.frames[middles].reshape(len(middles), -1).astype(np.float32)
+    looks = frontend.looks(video.frames[middles])
     to_next, to_next_but_one = (np.median(np.abs(looks[step:] - looks[:-step]).mean(1)) for step in (1, 2))
     if to_next < 1.5 * to_next_but_one + 0.5:
         return found

@@ -11,7 +11,7 @@ from gestkit.datasets.cutting import cut, pieces, with_holds
 from gestkit.errors import DatasetError
 from gestkit.frontends import FrontEnd, route
 from gestkit.frontends.base import Span
-from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.progress import log, some, track
 from gestkit.sources import open_source
 from gestkit.types import IDLE, Chunk, Clip, Features, Fingerprint, Source, Take
@@ -35,6 +35,12 @@ class Example:
     def leader(self) -> tuple[Clip, Features]:
         """The first features, and their clip."""
         return self.take.clips[self.clip], next(iter(self.features.values()))
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        """Where it starts and ends in its recording, if that is not at the recording's own ends."""
+        clip = self.take.clips[self.clip]
+        return None if clip.whole else clip.start, None if clip.end == np.inf else clip.end
 
     @property
     def label(self) -> str:
@@ -119,8 +125,8 @@ def _cut(take: Take, clip: Clip, recording: Features, frontend: FrontEnd) -> lis
     if not clip.whole:
         return [(take, False)]
     found = cut(recording)
-    if isinstance(frontend, CameraFrontEnd):
-        found = with_holds(found, recording)
+    if isinstance(frontend, VideoFrontEnd):
+        found = with_holds(found, recording, frontend)
     takes, pauses = (
         [s for s in spans if len(recording.between(*s)) >= frontend.shortest] for spans in (found.takes, found.pauses)
     )

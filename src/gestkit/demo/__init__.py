@@ -22,18 +22,6 @@ GESTURES = ("single-push-pull", "double-push-pull", "single-round", "single-swip
 UNSEEN = 100
 """The first simulated person whom no model here has been trained on."""
 
-SMALL_RADAR = {"mlp": [128], "batch": 16}
-SMALL_CAMERA = {
-    "backbone": "test_resnet",
-    "pretrained": False,
-    "width": 64,
-    "blocks": 1,
-    "dropout": 0.1,
-    "size": [32, 32],
-    "learning_rate": 3e-3,
-    "encoder_rate": 3e-3,
-}
-
 
 def run() -> Iterator[dict[str, Any]]:
     """Results as they come: each modality's scores, one prediction, and then live events."""
@@ -61,7 +49,7 @@ def _model(folder: Path) -> Model:
         return Model(BUNDLED)
     log.info("Simulating eight people in front of a radar and a depth camera")
     data = simulator.simulate(folder / "train", people=8, takes=3, gestures=GESTURES, sensors=["radar", "depth"])
-    return train(data, folder / "demo.gest", epochs=25, settings=SMALL_RADAR | SMALL_CAMERA)
+    return train(data, folder / "demo.gest", epochs=12)
 
 
 def _watch(model: Model) -> Iterator[dict[str, Any]]:

@@ -2,10 +2,10 @@
 
 from tempfile import TemporaryDirectory
 
-from gestkit.demo import BUNDLED, SMALL_RADAR
+from gestkit.demo import BUNDLED
 from gestkit.simulator import simulate
 from gestkit.training import train
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        train(simulate(folder, people=20, takes=2), BUNDLED, epochs=45, settings=SMALL_RADAR | {"batch": 32})
+        train(simulate(folder, people=20, takes=2), BUNDLED)

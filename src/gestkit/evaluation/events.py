@@ -104,12 +104,13 @@ def evaluate_events(
     *,
     split: str | None = None,
     rate: float | None = None,
+    channels: str | None = None,
     partial: bool = False,
 ) -> EventEvaluation:
     """Watch each recording in `data` from start to end. Gestures with no listed times are timed by their motion."""
     model = model if isinstance(model, Model) else Model(model)
     model.stream()  # Refuses a model that cannot watch, before the work.
-    takes, others, _ = select(model, data, split=split, rate=rate, partial=partial)
+    takes, others, _ = select(model, data, model.hints(rate, channels), split=split, partial=partial)
     trained_on, repeats = model.trained_on, []
     listed = {clip for take in takes for clip in take.clips if clip.end < np.inf}
     truth: dict[Clip, list[Gesture]] = defaultdict(list)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
@@ -54,22 +54,23 @@ def evaluate(
     *,
     split: str | None = None,
     rate: float | None = None,
+    channels: str | None = None,
     partial: bool = False,
 ) -> Evaluation:
     """Score `model` on the takes in `data`: those of `split`, else the test split if there is one, else all."""
     model = model if isinstance(model, Model) else Model(model)
-    takes, _, labels = select(model, data, split=split, rate=rate, partial=partial)
+    takes, _, labels = select(model, data, model.hints(rate, channels), split=split, partial=partial)
     trained_on, answers, probabilities = model.trained_on, [], []
     for example in examples.read(takes, model.frontends, partial=partial):
         if example.pause:
             continue
-        probabilities.append(model.probabilities(example.features, labels))
+        probabilities.append(model.votes(example.features, labels))
         fused, clip = late_fusion(probabilities[-1].values()), example.leader[0]
         answers.append(
             Answer(
                 path=str(example.take.path),
-                start=None if clip.whole else clip.start,
-                end=None if clip.end == np.inf else clip.end,
+                start=example.bounds[0],
+                end=example.bounds[1],
                 person=example.take.person,
                 label=example.label,
                 predicted=labels[fused.argmax()],
@@ -108,21 +109,20 @@ def evaluate(
 
 
 def select(
-    model: Model, data: str | Path, *, split: str | None, rate: float | None, partial: bool
+    model: Model, data: str | Path, hints: Hints, *, split: str | None, partial: bool
 ) -> tuple[list[Take], list[Take], list[str]]:
     """The takes to score in the model's spelling, those of other splits, and the labels to choose among."""
-    takes = datasets.load(data, model.hints(rate), partial=partial)
+    takes = datasets.load(data, hints, partial=partial)
     split = split or ("test" if any(take.split == "test" for take in takes) else "all")
     if not (chosen := [take for take in takes if split in ("all", take.split or "train")]):
         raise DatasetError(data, f"has no takes in the split {split!r}", "Choose train, validation, test or all")
     if others := [take for take in takes if split not in ("all", take.split or "train")]:
         log.info(f"Scoring the {split} split: {len(chosen)} of {len(takes)} takes")
 
-    known = {datasets.spelling(label): label for label in (IDLE, *model.labels)}
-    if unknown := sorted({take.label for take in chosen if datasets.spelling(take.label) not in known}):
+    chosen = datasets.respelt(chosen, model.labels)
+    if unknown := sorted({take.label for take in chosen} - {IDLE, *model.labels}):
         remedy = f"Remove those takes, or train on them too; it knows {', '.join(model.labels)}"
         raise DatasetError(data, f"has labels that the model does not know: {some(unknown)}", remedy)
-    chosen = [replace(take, label=known[datasets.spelling(take.label)]) for take in chosen]
     return chosen, others, list(dict.fromkeys([*model.labels, *(take.label for take in chosen)]))
 
 

@@ -6,9 +6,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gestkit.errors import DatasetError
+from gestkit.errors import DatasetError, ModelError
 from gestkit.frontends.base import FrontEnd, mismatch
 from gestkit.frontends.camera import ORIGINS, CameraFrontEnd
+from gestkit.frontends.hand import HandFrontEnd
+from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
 from gestkit.progress import log
@@ -16,13 +18,20 @@ from gestkit.types import Radar, Signal, Source, Spectrogram, Video
 
 __all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "fit", "route"]
 
-AnyFrontEnd = Annotated[RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd, Field(discriminator="kind")]
-MODALITIES: dict[str, tuple[str, ...]] = {"radar": ("radar",), **ORIGINS}
+AnyFrontEnd = Annotated[
+    RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd | HandFrontEnd | LandmarksFrontEnd, Field(discriminator="kind")
+]
+MODALITIES: dict[str, tuple[str, ...]] = {"radar": ("radar",), **ORIGINS, "landmarks": ("color", "ir")}
 """The streams that each modality can be made from, the best first."""
 
 
-def fit(takes: Sequence[Sequence[Source]], modalities: Sequence[str] = ()) -> dict[str, AnyFrontEnd]:
-    """A front end for each of `modalities`, from some takes' sources. By default, one for each usual stream."""
+def fit(
+    takes: Sequence[Sequence[Source]], modalities: Sequence[str] = (), *, compact: bool = False
+) -> dict[str, AnyFrontEnd]:
+    """A front end for each of `modalities`, from some takes' sources. By default, one for each usual stream.
+
+    For the `compact` networks, video is followed by the hand, and colour also gives landmarks by default.
+    """
     sources = [source for take in takes for source in take]
     # Grey that is not named for a stream is depth if depth is wanted, and otherwise plain brightness.
     gray = "depth" if {"depth", "normals"} & set(modalities) else "ir"
@@ -31,6 +40,7 @@ def fit(takes: Sequence[Sequence[Source]], modalities: Sequence[str] = ()) -> di
         modalities = [name for name, count in streams.items() if 2 * count > len(takes)] or [
             streams.most_common()[0][0]
         ]
+        modalities += ["landmarks"] * (compact and "color" in modalities)
         if any(isinstance(source.signal, Video) and source.signal.pixels == "gray" for source in sources):
             log.info("Taking 8-bit grey video as infrared. If it is depth, give --modality depth")
 
@@ -42,8 +52,18 @@ def fit(takes: Sequence[Sequence[Source]], modalities: Sequence[str] = ()) -> di
             cause = f"is {sources[0].signal}, and {modality} needs {' or '.join(MODALITIES[modality])}"
             raise DatasetError(sources[0].name, cause, "Choose another modality, or name each file for its stream")
         origin = max(origins, key=streams.__getitem__)
-        fitted[modality] = _fit(modality, origin, [s for s in sources if _stream(s.signal, gray) == origin])
-    return fitted
+        if modality != "landmarks":
+            fitted[modality] = _fit(
+                modality, origin, [s for s in sources if _stream(s.signal, gray) == origin], compact
+            )
+    if "landmarks" in modalities:  # Last, since the first front end cuts long recordings and must never be blind.
+        from gestkit.frontends.hands.models import hand_models
+
+        try:
+            fitted["landmarks"] = LandmarksFrontEnd().with_models(hand_models())
+        except ModelError as error:
+            log.warning(f"Going on without landmarks. {error}")
+    return fitted or fit(takes, ["color" if "color" in streams else "ir"], compact=compact)
 
 
 def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[str, int]:
@@ -63,7 +83,7 @@ def _stream(signal: Signal, gray: str) -> str:
     return "radar"
 
 
-def _fit(modality: str, origin: str, sources: Sequence[Source]) -> AnyFrontEnd:
+def _fit(modality: str, origin: str, sources: Sequence[Source], compact: bool) -> AnyFrontEnd:
     """The front end for the most common kind of signal in `sources`. Reading the others will name them."""
     kind = Counter(str(source.signal) for source in sources).most_common(1)[0][0]
     alike = [source for source in sources if str(source.signal) == kind]
@@ -72,4 +92,4 @@ def _fit(modality: str, origin: str, sources: Sequence[Source]) -> AnyFrontEnd:
         return RadarFrontEnd.fit(alike, signal)
     if isinstance(signal, Spectrogram):
         return SpectrogramFrontEnd.fit(alike, signal)
-    return CameraFrontEnd.fit(modality, origin, alike, signal)  # type: ignore[arg-type]
+    return (HandFrontEnd if compact else CameraFrontEnd).fit(modality, origin, alike, signal)  # type: ignore[arg-type]

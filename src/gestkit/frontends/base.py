@@ -93,16 +93,23 @@ class FrontEnd(Settings):
     def rows(self, take: Features, span: Span) -> tuple[np.ndarray, np.ndarray]:
         """Like `sample`, with the frames' indices."""
         times = np.linspace(*span, self.frames)
-        rows = np.searchsorted((take.times[1:] + take.times[:-1]) / 2, times)
-        return rows, (times < take.times[0]) | (times > take.times[-1])
+        return nearest(take.times, times), (times < take.times[0]) | (times > take.times[-1])
 
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """The last touch to a window. Frames `outside` the take repeat its first or last."""
         return frames
 
+    def sees(self, take: Features) -> bool:
+        """Whether `take` shows what this front end looks for. If not, a model goes by its other branches."""
+        return True
+
     def reverse(self, frames: np.ndarray) -> np.ndarray:
         """The frames that the same motion would give backwards."""
         return frames[::-1]
+
+
+def nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    return np.searchsorted((times[1:] + times[:-1]) / 2, wanted)
 
 
 def active(take: Features, longest: float = np.inf) -> Span:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from gestkit.frontends.base import FrontEnd, Push, Span
+from gestkit.frontends.base import Push
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.types import Signal, Source, Video
 
 Modality = Literal["color", "depth", "ir", "normals", "flow"]
@@ -24,13 +25,8 @@ ORIGINS: dict[str, tuple[Origin, ...]] = {
 """The streams that each modality can be made from, the best first."""
 
 
-class CameraFrontEnd(FrontEnd):
+class CameraFrontEnd(VideoFrontEnd):
     """A frame is an 8-bit image (height, width, channels), scaled by fixed numbers or by that frame alone."""
-
-    longest_take: ClassVar[float] = 15.0
-    shortest: ClassVar[int] = 3
-    margins: ClassVar[Span] = 0.0, -0.001
-    """A motion's last frame only shows what it left behind, which may be an empty scene."""
 
     kind: Literal["camera"] = "camera"
     frames: int = Field(default=12, ge=2, le=4096)
@@ -48,8 +44,6 @@ class CameraFrontEnd(FrontEnd):
     """The network sees this middle share of each image's sides. Augmentation draws on the rest."""
     follow: float | None = Field(default=None, gt=0.05, le=2)
     """The side in metres of a crop that follows the hand through measured depth. Without it, the whole frame."""
-    max_rate: float = Field(default=15.0, gt=0)
-    """Frames that come faster than this are skipped."""
 
     @classmethod
     def fit(cls, modality: Modality, origin: Origin, sources: Sequence[Source], signal: Video) -> Self:
@@ -85,7 +79,7 @@ class CameraFrontEnd(FrontEnd):
             return False
         return signal.pixels == self.origin or (signal.pixels == "gray" and self.origin != "color")
 
-    def start(self, signal: Signal) -> Push:
+    def _start(self, signal: Video) -> Push:
         from gestkit.frontends.camera_stream import CameraStream  # Radar never waits for OpenCV to load.
 
         return CameraStream(self).push
@@ -93,6 +87,12 @@ class CameraFrontEnd(FrontEnd):
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
         (height, width), (rows, columns) = self.size, self.image_size
         return np.ascontiguousarray(frames[:, (rows - height) // 2 :, (columns - width) // 2 :][:, :height, :width])
+
+    def empty(self, frames: np.ndarray) -> np.ndarray:
+        return np.full_like(frames, self.blank)
+
+    def still(self, frames: np.ndarray) -> np.ndarray:
+        return self.empty(frames) if self.modality == "flow" else frames
 
     def reverse(self, frames: np.ndarray) -> np.ndarray:
         return np.negative(frames[::-1]) if self.modality == "flow" else frames[::-1]  # 256 - x, about 128

@@ -7,27 +7,27 @@ import numpy as np
 from gestkit.frontends import pictures
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.tracking import Box, Tracker
+from gestkit.frontends.video import Pacer
 from gestkit.types import Chunk, Features
 
 CHANNELS = {"color": 3, "depth": 1, "ir": 1, "normals": 3, "flow": 2}
 DETAIL = 6
-"""Frames are thinned to about this many times the image's size before anything else, so that 4K stays cheap."""
+"""Frames are thinned to about this many times the image's size before anything else."""
 
 
 class CameraStream:
     def __init__(self, settings: CameraFrontEnd) -> None:
         self._settings = settings
         self._tracker = Tracker(settings.follow or 0.3) if settings.is_metric else None
-        self._due = -np.inf
+        self._pacer = Pacer(settings.max_rate)
         self._previous: tuple[float, np.ndarray, Box, np.ndarray] | None = None
 
     def push(self, chunk: Chunk) -> Features:
         """A chunk holds one frame."""
         settings, period = self._settings, 1 / self._settings.max_rate
-        if chunk.time < self._due - period / 4:
+        if not self._pacer.is_due(chunk.time):
             empty = np.empty((0, *settings.image_size, CHANNELS[settings.modality]), np.uint8)
             return Features(np.empty(0), empty, np.empty(0, np.float32))
-        self._due = max(self._due, chunk.time - period / 2) + period
 
         (frame,) = chunk.data
         frame = self._prepare(frame)
@@ -50,8 +50,7 @@ class CameraStream:
         )
 
     def _prepare(self, frame: np.ndarray) -> np.ndarray:
-        step = max(max(frame.shape) // (DETAIL * max(self._settings.image_size)), 1)
-        frame = frame[::step, ::step]
+        frame = pictures.thinned(frame, DETAIL * max(self._settings.image_size))
         if self._settings.is_metric:
             return pictures.metres(frame, self._settings.depth_unit)
         # A copy, as it is kept until the next frame and callers may reuse their buffer.

@@ -11,6 +11,12 @@ FLOW_SCALE = 0.25
 """The speed, in image widths a second, that fills half of the range."""
 
 
+def thinned(frame: np.ndarray, least: int) -> np.ndarray:
+    """Every so many pixels of a frame, leaving at least `least` along its longer side, so that 4K stays cheap."""
+    step = max(max(frame.shape) // least, 1)
+    return frame[::step, ::step]
+
+
 def metres(depth: np.ndarray, unit: float) -> np.ndarray:
     """Depth in metres, or in steps of `unit` metres, as metres. Nothing is 20 steps near, and no hand 20 m far."""
     depth = np.maximum(depth, 0, dtype=np.float32)
@@ -21,6 +27,13 @@ def brightness(frame: np.ndarray) -> np.ndarray:
     """Infrared of any range as 8 bits, scaled by this frame's own highlights."""
     white = np.quantile(frame[::4, ::4], 0.995)
     return cv2.convertScaleAbs(frame, alpha=255 / white if white > 0 else 0)
+
+
+def around(frame: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:
+    """The part of `frame` that a view of `box` needs, and the box within it."""
+    left, top = max(int(box.x - box.width / 2) - 2, 0), max(int(box.y - box.height / 2) - 2, 0)
+    part = frame[top : int(box.y + box.height / 2) + 4, left : int(box.x + box.width / 2) + 4]
+    return part, Box(box.x - left, box.y - top, box.width, box.height, box.distance)
 
 
 def view(frame: np.ndarray, box: Box, size: tuple[int, int]) -> np.ndarray:

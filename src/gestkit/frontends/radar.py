@@ -1,6 +1,7 @@
 """Radar samples to a spectrogram for each antenna, and angle maps."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from gestkit.frontends.base import FrontEnd, Push, active
 from gestkit.frontends.range_doppler import RangeDoppler
 from gestkit.frontends.reach import doppler_reach, range_reach
 from gestkit.frontends.stft import Resuming, doppler_bins
+from gestkit.progress import log
 from gestkit.types import Bursts, Chunk, Features, Radar, Signal, Source
 
 MIN_BAND, MAX_BAND = 300.0, 4000.0
@@ -92,6 +94,8 @@ class RadarFrontEnd(FrontEnd):
     def start(self, signal: Signal) -> Push:
         assert isinstance(signal, Radar)
         _check_bursts("the radar", signal)
+        if max(ratio := self._heard(signal) / self._heard(self.signal), 1 / ratio) > 2:
+            _warn_of_blur(round(1e3 * self._heard(signal)), round(1e3 * self._heard(self.signal)))
         stft = (
             RangeDoppler(
                 signal, band=self.band, bins=self.bins, segment=self.segment, hop=self.hop, farthest=self.farthest
@@ -110,6 +114,10 @@ class RadarFrontEnd(FrontEnd):
 
         return push
 
+    def _heard(self, signal: Radar) -> float:
+        """The seconds that each spectrum is made from."""
+        return min(self.segment, signal.bursts.length / signal.rate) if signal.bursts else self.segment
+
     def extract(self, source: Source) -> Features:
         _check_bursts(source.name, source.signal)
         features = super().extract(source)
@@ -117,8 +125,6 @@ class RadarFrontEnd(FrontEnd):
             raise RecordingError(
                 source.name, "is silent: its samples never change", "Check the sensor and record again"
             )
-        if not np.isfinite(features.motion).all():
-            raise RecordingError(source.name, "holds values too large to be samples", "Check how it was saved")
         return features
 
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
@@ -134,6 +140,14 @@ class RadarFrontEnd(FrontEnd):
 
     def reverse(self, frames: np.ndarray) -> np.ndarray:
         return np.roll(frames[::-1, ::-1], 1 - self.bins % 2, axis=1)
+
+
+@cache
+def _warn_of_blur(given: int, trained: int) -> None:
+    log.warning(
+        f"This radar gives spectra of {given} ms, and the model learnt from {trained} ms, so it may miss gestures. "
+        "Train on recordings in this format"
+    )
 
 
 def _check_bursts(name: str, signal: Signal) -> None:

@@ -6,6 +6,9 @@ import numpy as np
 
 from gestkit.types import Chunk, Radar
 
+AVERAGED_RATE = 48_000
+"""Faster samples are first averaged in groups, down to about this rate, or one basis would take hundreds of MB."""
+
 
 def doppler_bins(band: float, bins: int) -> np.ndarray:
     """Each bin's frequency in Hz, rising from -band / 2, with zero at `bins // 2`."""
@@ -64,12 +67,18 @@ class Resuming:
     """An `Stft` on the clock of the chunks. It starts afresh after a gap, so that no segment spans one."""
 
     def __init__(self, signal: Radar, *, band: float, bins: int, segment: float, hop: float) -> None:
-        self._signal, self._fresh = signal, partial(Stft, signal.rate, band=band, bins=bins, segment=segment, hop=hop)
+        self._signal, self._group = signal, max(int(signal.rate // AVERAGED_RATE), 1)
+        self._fresh = partial(Stft, signal.rate / self._group, band=band, bins=bins, segment=segment, hop=hop)
         self._origin, self._samples = -np.inf, 0
 
     def push(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+        samples = chunk.data
         if self._signal.is_gap(self._origin + self._samples / self._signal.rate, chunk.time):
-            self._stft, self._origin, self._samples = self._fresh(), chunk.time, 0
-        self._samples += len(chunk.data)
-        times, spectra = self._stft.push(chunk.data)
+            self._stft, self._origin, self._samples, self._spare = self._fresh(), chunk.time, 0, samples[:0]
+        self._samples += len(samples)
+        if self._group > 1:
+            samples = np.concatenate([self._spare, samples])
+            samples, self._spare = np.split(samples, [len(samples) // self._group * self._group])
+            samples = samples.reshape(-1, self._group, samples.shape[1]).mean(1)
+        times, spectra = self._stft.push(samples)
         return times + self._origin, spectra

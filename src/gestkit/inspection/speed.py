@@ -32,7 +32,7 @@ def measure(model: Model) -> dict[str, dict[str, Any]]:
 def _measure(model: Model, name: str) -> dict[str, Any]:
     frontend, recogniser = model.frontends[name], model.recognisers[name]
     made_up = _made_up(frontend)
-    features = frontend.extract(take := made_up(TAKE))
+    features = frontend.extract(take := _as_a_file(made_up(TAKE)))
     alone = copy.copy(model)
     alone.card = model.card.model_copy(update={"branches": {name: model.card.branches[name]}})
 
@@ -43,10 +43,18 @@ def _measure(model: Model, name: str) -> dict[str, Any]:
     size = f", {WIDTH} x {HEIGHT} at {FRAME_RATE} a second" * isinstance(take.signal, Video)
     return {
         "input": f"{take.signal}{size}",
-        "prediction_ms": 1000 * _seconds(lambda: recogniser.probabilities(frontend.extract(take), model.labels)),
-        "network_ms": 1000 * _seconds(lambda: recogniser.probabilities(features, model.labels)),
+        "prediction_ms": 1000 * _seconds(lambda: recogniser.vote(frontend.extract(take), model.labels)),
+        "network_ms": 1000 * _seconds(lambda: recogniser.vote(features, model.labels)),
         "watch_core_share": _seconds(watch, time.process_time) / (3 * CYCLE) if can_watch else None,
     }
+
+
+def _as_a_file(source: Source) -> Source:
+    """A file gives an unbroken signal in one piece, where a device gives it in many."""
+    if not isinstance(source.signal, Radar) or source.signal.bursts:
+        return source
+    whole = Chunk(0, np.concatenate([chunk.data for chunk in source.chunks()]))
+    return Source(source.name, source.signal, lambda: iter([whole]))
 
 
 def _seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
@@ -71,7 +79,7 @@ def _made_up(frontend: FrontEnd) -> Callable[[float], Source]:
         step, cycle = _echoes(signal, frontend.band)
     else:
         kind = (frontend.origin, frontend.measured) if isinstance(frontend, CameraFrontEnd) else ("color", False)
-        signal = Video(FRAME_RATE, WIDTH, HEIGHT, *kind)  # type: ignore[arg-type]
+        signal = Video(FRAME_RATE, WIDTH, HEIGHT, *kind)
         step, cycle = 1 / FRAME_RATE, _frames(signal)
 
     def chunks(seconds: float) -> Iterator[Chunk]:
@@ -91,7 +99,7 @@ def _echoes(signal: Radar, band: float) -> tuple[float, list[np.ndarray]]:
     length = bursts.length if bursts else max(round(CHUNK * signal.rate), 1)
     step, points = (bursts.period, bursts.points) if bursts else (length / signal.rate, 1)
     beat = np.exp(2j * np.pi * min(3 / points, 0.25) * np.arange(points))
-    cycle, resting = [], []
+    cycle, resting = [], list[np.ndarray]()
     for start in np.arange(0, CYCLE, step):
         reach = _reach(start + np.arange(length) / signal.rate)
         if reach.any() or len(resting) < 8:

@@ -7,7 +7,13 @@ from gestkit.errors import ModelError
 from gestkit.networks.base import Network
 from gestkit.types import Settings
 
-ARCHITECTURES = {"radar-vit": ("radar_vit", "RadarVit"), "gestformer": ("gestformer", "GestFormer")}
+ARCHITECTURES = {
+    "radar-mixer": ("radar_mixer", "RadarMixer"),
+    "hand-mixer": ("hand_mixer", "HandMixer"),
+    "landmark-mixer": ("landmark_mixer", "LandmarkMixer"),
+    "radar-vit": ("radar_vit", "RadarVit"),
+    "gestformer": ("gestformer", "GestFormer"),
+}
 """Each module has `Options`, and a `Network` built from (window shape, classes, options)."""
 
 

@@ -13,6 +13,9 @@ from pydantic import ValidationError
 from gestkit.card import FORMAT, Card
 from gestkit.errors import ModelError
 from gestkit.files import atomic
+from gestkit.frontends import AnyFrontEnd
+from gestkit.frontends.landmarks import LANDMARKS, PALM, LandmarksFrontEnd
+from gestkit.runtime import limits
 from gestkit.types import Fingerprint
 
 CARD, TAKES = "card.json", "takes.json"
@@ -28,9 +31,18 @@ class Archive:
     """Each branch's files by name."""
     takes: bytes
 
+    @property
+    def frontends(self) -> dict[str, AnyFrontEnd]:
+        """Each branch's front end, with the files that it needs."""
+        fronts = {name: branch.frontend for name, branch in self.card.branches.items()}
+        return {n: f.with_models(self.parts[n]) if isinstance(f, LandmarksFrontEnd) else f for n, f in fronts.items()}
 
-def fingerprints(takes: bytes) -> list[Fingerprint]:
-    return [Fingerprint(digest, start, np.inf if end is None else end) for digest, start, end in json.loads(takes)]
+
+def fingerprints(path: Path, takes: bytes) -> list[Fingerprint]:
+    try:
+        return limits.fingerprints(takes)
+    except ValueError as error:
+        raise damaged(path, error) from error
 
 
 def check_target(path: Path) -> None:
@@ -60,10 +72,12 @@ def read(path: Path, keep: Callable[[str], bool] = lambda name: True) -> Archive
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise ModelError(path, f"unpacks to more than the limit of {MAX_BYTES >> 30} GB", "Use a smaller model")
-            card = _card(path, archive.read(CARD))
+            limits.check_members(archive)
+            card = limits.checked(_card(path, archive.read(CARD)))
             parts: dict[str, dict[str, bytes]] = {name: {} for name in card.branches}
             for branch, settings in card.branches.items():
-                for name in (HEAD, WEIGHTS, *[ENCODER] * settings.encoder):
+                hands = [PALM, LANDMARKS] * isinstance(settings.frontend, LandmarksFrontEnd)
+                for name in (HEAD, WEIGHTS, *[ENCODER] * settings.encoder, *hands):
                     with archive.open(f"{branch}/{name}") as member:
                         if keep(name):
                             parts[branch][name] = member.read()

@@ -8,7 +8,7 @@ import numpy as np
 from gestkit.card import Detection
 from gestkit.frontends.base import Span, active
 from gestkit.runtime.poses import HOLD, Poses
-from gestkit.runtime.recogniser import Encoded, Recogniser, late_fusion, softmax
+from gestkit.runtime.recogniser import Encoded, Recogniser, late_fusion
 from gestkit.runtime.segmenter import Segmenter
 from gestkit.types import IDLE, Event, Features
 
@@ -38,10 +38,10 @@ class Branch:
         parts = [part for part in self._parts if part.times[-1] >= start and part.times[0] <= end]
         return Features.join(part.between(start, np.nextafter(end, np.inf)) for part in parts or [self._parts[-1]])
 
-    def probabilities(self, span: Span, labels: Sequence[str]) -> np.ndarray:
+    def vote(self, span: Span, labels: Sequence[str]) -> np.ndarray:
         if not len(take := self.between(*span)):
-            return np.array([label == IDLE for label in labels], float)
-        return softmax(self.recogniser.logits(take, labels, self._encoded) / self.detection.temperature)
+            return np.array([label == IDLE for label in labels]) * self.recogniser.weight
+        return self.recogniser.vote(take, labels, self._encoded, self.detection.temperature)
 
 
 class Detector:
@@ -54,7 +54,9 @@ class Detector:
         self._branches, self._settings = branches, branches[0].detection
         self._margins = branches[0].recogniser.frontend.margins
         self._labels = [*self._settings.durations, IDLE]
-        own = float(np.mean([branch.detection.threshold for branch in branches]))
+        own = float(
+            np.average([b.detection.threshold for b in branches], weights=[b.recogniser.weight for b in branches])
+        )
         self._threshold = own if threshold is None else threshold
         self._segmenter, self._poses = Segmenter(self._settings.gate), Poses(self._settings.poses, repeat)
         self._longest = 1.5 * max(longest for _, longest in self._settings.durations.values()) + 0.5
@@ -115,7 +117,7 @@ class Detector:
         return self._poses.take_up(event)
 
     def _classify(self, span: Span) -> tuple[str, float]:
-        fused = late_fusion(branch.probabilities(span, self._labels) for branch in self._branches)
+        fused = late_fusion(branch.vote(span, self._labels) for branch in self._branches)
         best = int(fused.argmax())
         return self._labels[best] if fused[best] >= self._threshold else IDLE, float(fused[best])
 

@@ -29,6 +29,10 @@ def fuse(models: Sequence[Model | str | Path], out: str | Path) -> Model:
             free = next(candidate for candidate in names if candidate not in branches)
             branches[free], parts[free] = branch, content.parts[name]
     labels = sorted({label for content in contents for label in content.card.labels})
-    takes = (mark for content in contents for mark in archive.fingerprints(content.takes))
+    takes = (
+        mark
+        for path, content in zip(paths, contents, strict=True)
+        for mark in archive.fingerprints(path, content.takes)
+    )
     archive.write(out, Card(labels=labels, branches=branches), parts, takes)
     return Model(out)

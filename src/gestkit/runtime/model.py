@@ -12,6 +12,7 @@ from gestkit.errors import ModelError
 from gestkit.frontends import route
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.runtime import archive
 from gestkit.runtime.recogniser import Recogniser, late_fusion
 from gestkit.runtime.stream import Stream
@@ -22,16 +23,33 @@ Recording = str | PathLike[str] | np.ndarray
 
 
 class Model:
-    """The model in the file `path`. `threads` fixes how many cores one prediction may use."""
+    """The model in the file `path`. `threads` fixes how many cores one prediction may use.
 
-    def __init__(self, path: str | PathLike[str], *, threads: int | None = None) -> None:
+    With `mirror` it sees video flipped from left to right, so that a left hand can drive a model of right hands.
+    """
+
+    def __init__(self, path: str | PathLike[str], *, threads: int | None = None, mirror: bool = False) -> None:
         self.path = Path(path)
         content = archive.read(self.path, keep=lambda name: name != archive.WEIGHTS)
         self.card, self._takes = content.card, content.takes
-        self.frontends = {name: branch.frontend for name, branch in self.card.branches.items()}
+        self.frontends = content.frontends
+        if mirror:
+            if not all(isinstance(frontend, VideoFrontEnd) for frontend in self.frontends.values()):
+                raise ModelError(
+                    path, "takes radar, which cannot be mirrored", "Leave out --mirror, or use gestkit adapt"
+                )
+            self.frontends = {name: f.changed({"mirror": not f.mirror}) for name, f in self.frontends.items()}  # type: ignore[union-attr]
         try:
             self.recognisers = {
-                name: Recogniser(branch.frontend, branch.classes, branch.rejects, content.parts[name], threads)
+                name: Recogniser(
+                    self.frontends[name],
+                    branch.classes,
+                    branch.rejects,
+                    content.parts[name],
+                    threads,
+                    branch.weight,
+                    path,
+                )
                 for name, branch in self.card.branches.items()
             }
         except Exception as error:  # ONNX Runtime's errors have no common base.
@@ -46,17 +64,20 @@ class Model:
 
     @property
     def trained_on(self) -> Seen:
-        return Seen(archive.fingerprints(self._takes))
+        return Seen(archive.fingerprints(self.path, self._takes))
 
-    def predict(self, take: Recording | Mapping[str, Recording], *, rate: float | None = None) -> Prediction:
+    def predict(
+        self, take: Recording | Mapping[str, Recording], *, rate: float | None = None, channels: str | None = None
+    ) -> Prediction:
         """The most likely label for one take: a path, an array, or several of those by modality.
 
         `rate` is for recordings that do not state theirs. Radar samples are otherwise taken to be at the training rate.
+        `channels` says what a radar's columns are, such as `Q,I`.
         """
-        sources = self._open(take, rate)
+        sources = self._open(take, self.hints(rate, channels))
         routes = route(sources, self.frontends)
         features = {name: self.frontends[name].extract(sources[index]) for name, index in routes.items()}
-        fused = late_fusion(self.probabilities(features, self.labels).values())
+        fused = late_fusion(self.votes(features, self.labels).values())
         scores = dict(zip(self.labels, fused.tolist(), strict=True))
         label = max(scores, key=scores.__getitem__)
         return Prediction(label, scores[label], scores, [name for name in self.frontends if name not in routes])
@@ -75,6 +96,7 @@ class Model:
         source: str | PathLike[str],
         *,
         rate: float | None = None,
+        channels: str | None = None,
         threshold: float | None = None,
         repeat: Mapping[str, float] | None = None,
     ) -> Iterator[Event]:
@@ -84,25 +106,24 @@ class Model:
         stream = self.stream(rate=rate, threshold=threshold, repeat=repeat)
         radars = [front.signal for front in self.frontends.values() if isinstance(front, RadarFrontEnd)]
         spec = source if isinstance(source, str) else Path(source)
-        return stream.follow(open_stream(spec, self.hints(rate), next(iter(radars), None)))
+        return stream.follow(open_stream(spec, self.hints(rate, channels), next(iter(radars), None)))
 
-    def probabilities(self, features: Mapping[str, Features], labels: Sequence[str]) -> dict[str, np.ndarray]:
-        """Each branch's probabilities for `labels`."""
-        answers = {name: self.recognisers[name].probabilities(take, labels) for name, take in features.items()}
+    def votes(self, features: Mapping[str, Features], labels: Sequence[str]) -> dict[str, np.ndarray]:
+        """Each branch's probabilities for `labels`, times its say."""
+        answers = {name: self.recognisers[name].vote(take, labels) for name, take in features.items()}
         if not np.isfinite(list(answers.values())).all():
             raise ModelError(self.path, "gives scores that are not numbers", "Train it again")
         return answers
 
-    def hints(self, rate: float | None = None) -> Hints:
+    def hints(self, rate: float | None = None, channels: str | None = None) -> Hints:
         """What to assume about recordings for this model."""
         cameras = [frontend for frontend in self.frontends.values() if isinstance(frontend, CameraFrontEnd)]
         # One 16-bit channel is taken for depth, unless infrared is the only such stream that the model knows.
         infrared = {camera.origin for camera in cameras if camera.measured} == {"ir"}
         rates = (frontend.sample_rate for frontend in self.frontends.values() if isinstance(frontend, RadarFrontEnd))
-        return Hints(rate=rate, radar_rate=next(rates, None), pixels="ir" if infrared else None)
+        return Hints(rate=rate, channels=channels, radar_rate=next(rates, None), pixels="ir" if infrared else None)
 
-    def _open(self, take: Recording | Mapping[str, Recording], rate: float | None) -> list[Source]:
-        hints = self.hints(rate)
+    def _open(self, take: Recording | Mapping[str, Recording], hints: Hints) -> list[Source]:
         sources = []
         for name, recording in take.items() if isinstance(take, Mapping) else [(None, take)]:
             named = replace(hints, pixels=cast(Pixels, name)) if name in get_args(Pixels) else hints
@@ -113,6 +134,6 @@ class Model:
         return sources
 
 
-def load(path: str | PathLike[str], *, threads: int | None = None) -> Model:
+def load(path: str | PathLike[str], *, threads: int | None = None, mirror: bool = False) -> Model:
     """Open a model file."""
-    return Model(path, threads=threads)
+    return Model(path, threads=threads, mirror=mirror)

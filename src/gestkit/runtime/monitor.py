@@ -59,7 +59,7 @@ class Monitor:
     def scores(self) -> dict[str, float]:
         """Each gesture's probability, and idle's, for the motion that is under way or has just ended."""
         if (span := self._span()) != self._scored[0]:
-            answers = (branch.probabilities(span, self._labels) for branch in self._branches) if span else None
+            answers = (branch.vote(span, self._labels) for branch in self._branches) if span else None
             self._scored = span, late_fusion(answers) if answers else np.eye(len(self._labels))[-1]
         return dict(zip(self._labels, self._scored[1].tolist(), strict=True))
 

@@ -1,6 +1,7 @@
 """One branch at work: features to probabilities."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from gestkit.types import IDLE, Features
 
 Encoded = dict[float, np.ndarray]
 """The encoder's output for each frame that it has seen, by the frame's time."""
+BLIND = 1e-6
+"""The say of a branch that sees nothing, which counts only if no other does."""
 
 
 class Recogniser:
@@ -21,10 +24,12 @@ class Recogniser:
         rejects: bool,
         graphs: Mapping[str, bytes],
         threads: int | None = None,
+        weight: float = 1.0,
+        name: object = "the model",
     ) -> None:
-        self.frontend, self.classes, self.rejects = frontend, list(classes), rejects
-        self.head = Graph(graphs[HEAD], threads)
-        self.encoder = Graph(graphs[ENCODER], threads) if ENCODER in graphs else None
+        self.frontend, self.classes, self.rejects, self.weight = frontend, list(classes), rejects, weight
+        self.head = Graph(graphs[HEAD], threads, name=name, width=len(classes))
+        self.encoder = Graph(graphs[ENCODER], threads, name=name) if ENCODER in graphs else None
 
     def logits(self, take: Features, labels: Sequence[str], encoded: Encoded | None = None) -> np.ndarray:
         """The logit of each of `labels`. Frames are encoded only if `encoded` lacks them, and are then added to it."""
@@ -41,14 +46,20 @@ class Recogniser:
         logits.setdefault(IDLE, 0.0 if self.rejects else -np.inf)
         return np.array([logits[label] for label in labels])
 
-    def probabilities(self, take: Features, labels: Sequence[str]) -> np.ndarray:
-        """How likely each of `labels` is, given that the take is one of them."""
-        return softmax(self.logits(take, labels))
+    def vote(
+        self, take: Features, labels: Sequence[str], encoded: Encoded | None = None, temperature: float = 1.0
+    ) -> np.ndarray:
+        """How likely each of `labels` is, given that the take is one of them, times this branch's say in it."""
+        return softmax(self.logits(take, labels, encoded) / temperature) * self.say(take)
+
+    def say(self, take: Features) -> float:
+        return self.weight if self.frontend.sees(take) else BLIND
 
 
-def late_fusion(probabilities: Iterable[np.ndarray]) -> np.ndarray:
-    """The branches' joint answer: the mean of their probabilities."""
-    return np.mean(list(probabilities), axis=0)
+def late_fusion(votes: Iterable[np.ndarray]) -> np.ndarray:
+    """The branches' joint answer: the mean of their probabilities, weighted by their say."""
+    total = reduce(np.add, votes)
+    return total / total.sum()
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

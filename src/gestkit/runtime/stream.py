@@ -10,7 +10,6 @@ from gestkit.card import Card
 from gestkit.errors import ModelError
 from gestkit.frontends import route
 from gestkit.frontends.base import Push
-from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser
@@ -40,10 +39,9 @@ class Stream:
         if threshold is not None and not 0 <= threshold <= 1:
             raise ModelError("threshold", f"{threshold:g} is out of range", "Give a confidence from 0 to 1")
         self._recognisers, self._threshold, self._repeat = recognisers, threshold, repeat
-        self._frontends = {name: card.branches[name].frontend for name in self._detections}
-        cameras = [frontend for frontend in self._frontends.values() if isinstance(frontend, CameraFrontEnd)]
+        self._frontends = {name: recognisers[name].frontend for name in self._detections}
         radar = next((front.signal for front in self._frontends.values() if isinstance(front, RadarFrontEnd)), None)
-        in_color = any(camera.origin == "color" for camera in cameras)
+        in_color = any(front.accepts(Video(1, 1, 1, "color")) for front in self._frontends.values())
         self._pushed = Pushed(hints, in_color, radar, only_radar=len(self._frontends) == 1)
         self._pushes: list[Push] = []
         self.gaps = 0

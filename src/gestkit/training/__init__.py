@@ -8,7 +8,8 @@ if not all(map(find_spec, ["torch", "lightning", "onnx", "onnxscript", "safetens
     remedy = 'In a clone of gestkit, run: pip install ".[train]"'
     raise GestkitError("training", "it needs PyTorch and other packages that are not installed", remedy)
 
+from gestkit.training.adaptation import adapt
 from gestkit.training.pipeline import train
 from gestkit.training.run import Step
 
-__all__ = ["Step", "train"]
+__all__ = ["Step", "adapt", "train"]

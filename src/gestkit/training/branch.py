@@ -1,7 +1,9 @@
 """One branch, from examples to graphs."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +12,20 @@ import torch
 
 from gestkit import networks
 from gestkit.card import Branch, Validation
+from gestkit.datasets.examples import Example
 from gestkit.datasets.splits import Division
 from gestkit.frontends import AnyFrontEnd
+from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.networks.base import Network
+from gestkit.networks.temporal import Compact
 from gestkit.progress import log, track
 from gestkit.runtime.archive import WEIGHTS
 from gestkit.runtime.recogniser import Recogniser, softmax
 from gestkit.training.calibration import calibrate, limit_false_events
 from gestkit.training.export import export, quantise
 from gestkit.training.fit import fit
+from gestkit.training.memory import Memory
 from gestkit.training.recipes import Recipe
 from gestkit.training.run import Run
 from gestkit.training.windows import Windows
@@ -52,6 +59,7 @@ class _Validated:
     logits: np.ndarray
     probabilities: np.ndarray
     accuracy: float | None
+    is_quantised: bool = False
 
     def is_as_good_as(self, other: "_Validated") -> bool:
         is_measurable = len(self.probabilities) * MAX_QUANTISATION_COST >= 1
@@ -61,10 +69,18 @@ class _Validated:
         )
 
 
-def train_branch(
-    plan: Plan, division: Division, labels: list[str], run: Run, false_per_hour: float | None
-) -> tuple[Branch, dict[str, bytes]]:
-    """The branch's card and files. Its checkpoint goes under a name that only the same job would give."""
+@dataclass(frozen=True)
+class Result:
+    branch: Branch
+    parts: dict[str, bytes]
+    learnt: Sequence[Example]
+    held_out: dict[int, np.ndarray]
+    """The vote on each held-out example, by its `id`, from before any was learnt."""
+    early: dict[int, np.ndarray]
+    """The same for the other examples, from early in training."""
+
+
+def train_branch(plan: Plan, division: Division, labels: list[str], run: Run, false_per_hour: float | None) -> Result:
     name, frontend, recipe = plan.name, plan.frontend, plan.recipe
     train, validation = division.train, division.validation
     sample = [frontend.window(example.features[name]) for example in spread(train, 48)]
@@ -75,35 +91,31 @@ def train_branch(
     network.load_pretrained(plan.weights)
     network.freeze(recipe.frozen_stages)
     log.info(
-        f"Training {plan.network} on {name}: windows of {' x '.join(map(str, sample[0].shape))}, "
+        f"Training {plan.network} on {name}: {parameters:,} parameters, "
         f"{recipe.epochs} epochs, {recipe.precision.partition('-')[0].replace('32', 'float32')} on {run.device}"
     )
-    job = hashlib.sha256(repr((plan, [(example.label, example.fingerprints) for example in train])).encode())
-    windows = Windows(train, name, frontend, labels, recipe, plan.seed)
-    fit(network, windows, recipe, run.folder / f"{job.hexdigest()[:16]}.ckpt", run)
+    windows, early = _learn(network, plan, train, labels, run)
+    best, checked = _validate(network, windows, sample, division)
+    held_out = best.probabilities * np.reshape([best.recogniser.say(e.features[name]) for e in validation], (-1, 1))
+    graphs, recogniser = best.graphs, best.recogniser
 
-    log.info("Exporting")
-    outputs = [*(label for label in labels if label != IDLE), IDLE]
-
-    def validate(graphs: dict[str, bytes]) -> _Validated:
-        recogniser = Recogniser(frontend, labels, windows.rejects, graphs)
-        rows = [recogniser.logits(example.features[name], outputs) for example in track(validation, "Validating")]
-        logits = np.reshape(rows, (len(rows), len(outputs)))
-        probabilities = softmax(logits[:, [outputs.index(label) for label in labels]])
-        right = probabilities.argmax(1) == [labels.index(example.label) for example in validation]
-        return _Validated(graphs, recogniser, logits, probabilities, float(right.mean()) if rows else None)
-
-    best = exact = validate(export(network, spread(sample, 4)))
-    can_check = sum(example.label != IDLE for example in validation) >= MIN_VALIDATION_TO_QUANTISE
-    small = validate(quantise(exact.graphs, sample)) if can_check else None
-    if small and small.is_as_good_as(exact):
-        best = small
+    # A threshold for false events holds only for the network that it was measured on.
+    unmarked = [example for example in validation if example.take.split != "validation"]
+    if recipe.finish and unmarked and false_per_hour is None:
+        log.info(f"{best.accuracy:.1%} right on the held-out takes. Now learning from them too")
+        again = replace(
+            plan, recipe=recipe.changed({"epochs": ceil(recipe.finish * recipe.epochs)}), seed=plan.seed + 1
+        )
+        windows, _ = _learn(network, again, train := [*train, *unmarked], labels, replace(run, is_finishing=True))
+        graphs = export(network, spread(sample, 4))
+        graphs = quantise(graphs, sample) if best.is_quantised else graphs
+        recogniser, checked = Recogniser(frontend, labels, windows.rejects, graphs), checked.changed({"finished": True})
 
     detection = None
     if not isinstance(frontend, SpectrogramFrontEnd):
-        detection = calibrate(best.recogniser, name, train, validation, best.logits)
+        detection = calibrate(recogniser, name, train, validation, best.logits)
         if false_per_hour is not None:
-            detection = limit_false_events(best.recogniser, detection, name, validation, false_per_hour)
+            detection = limit_false_events(recogniser, detection, name, validation, false_per_hour)
 
     branch = Branch(
         frontend=frontend,
@@ -113,18 +125,62 @@ def train_branch(
         options=plan.options.model_dump(mode="json"),
         parameters=parameters,
         encoder=network.encoder is not None,
-        quantised=best is small,
+        quantised=best.is_quantised,
         recipe=recipe.model_dump(mode="json"),
         seed=plan.seed,
         takes=len(train),
-        validation=Validation(
-            held_out=division.held_out,
-            n=len(validation),
-            accuracy=best.accuracy,
-            float_accuracy=exact.accuracy,
-            quantised_accuracy=small.accuracy if small else None,
-        ),
+        validation=checked,
         detection=detection,
     )
-    weights = safetensors.torch.save({key: tensor.contiguous() for key, tensor in network.state_dict().items()})
-    return branch, best.graphs | {WEIGHTS: weights}
+    memory = Memory.sampled(network, windows) if isinstance(network, Compact) else None
+    parts = {
+        **graphs,
+        WEIGHTS: saved(network, memory),
+        **(frontend.models if isinstance(frontend, LandmarksFrontEnd) else {}),
+    }
+    return Result(branch, parts, train, dict(zip(map(id, validation), held_out, strict=True)), early)
+
+
+def saved(network: Network, memory: Memory | None) -> bytes:
+    tensors = network.state_dict() | (memory.packed() if memory else {})
+    return safetensors.torch.save({key: tensor.contiguous() for key, tensor in tensors.items()})
+
+
+def _learn(
+    network: Network, plan: Plan, examples: Sequence[Example], labels: list[str], run: Run
+) -> tuple[Windows, dict[int, np.ndarray]]:
+    """Train `network`, with a checkpoint whose name only the same job would give."""
+    job = hashlib.sha256(repr((plan, [(example.label, example.fingerprints) for example in examples])).encode())
+    windows = Windows(examples, plan.name, plan.frontend, labels, plan.recipe, plan.seed)
+    early = fit(network, windows, plan.recipe, run.folder / f"{job.hexdigest()[:16]}.ckpt", run)
+    return windows, dict(zip(map(id, windows.examples), early, strict=False))
+
+
+def _validate(
+    network: Network, windows: Windows, sample: Sequence[np.ndarray], division: Division
+) -> tuple[_Validated, Validation]:
+    """The graphs to keep: in 8 bits if that costs nothing. A compact network gains nothing from them."""
+    name, labels, validation = windows.branch, windows.classes, division.validation
+    outputs = [*(label for label in labels if label != IDLE), IDLE]
+
+    def validate(graphs: dict[str, bytes], is_quantised: bool = False) -> _Validated:
+        recogniser = Recogniser(windows.frontend, labels, windows.rejects, graphs)
+        rows = [recogniser.logits(example.features[name], outputs) for example in track(validation, "Validating")]
+        logits = np.reshape(rows, (len(rows), len(outputs)))
+        probabilities = softmax(logits[:, [outputs.index(label) for label in labels]])
+        right = probabilities.argmax(1) == [labels.index(example.label) for example in validation]
+        return _Validated(
+            graphs, recogniser, logits, probabilities, float(right.mean()) if rows else None, is_quantised
+        )
+
+    exact = validate(export(network, spread(sample, 4)))
+    can_check = sum(example.label != IDLE for example in validation) >= MIN_VALIDATION_TO_QUANTISE
+    small = validate(quantise(exact.graphs, sample), True) if can_check and not isinstance(network, Compact) else None
+    best = small if small and small.is_as_good_as(exact) else exact
+    return best, Validation(
+        held_out=division.held_out,
+        n=len(validation),
+        accuracy=best.accuracy,
+        float_accuracy=exact.accuracy,
+        quantised_accuracy=small.accuracy if small else None,
+    )

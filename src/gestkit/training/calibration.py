@@ -9,7 +9,7 @@ import numpy as np
 from gestkit.card import Detection, Gate
 from gestkit.datasets.examples import Example
 from gestkit.frontends.base import active
-from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.progress import log
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser, softmax
@@ -33,6 +33,30 @@ def calibrate(
 ) -> Detection:
     """`logits` are those of `validation`, for the gestures in the order of the classes and then for idle."""
     gestures = [label for label in recogniser.classes if label != IDLE]
+    truth = np.array([[*gestures, IDLE].index(example.label) for example in validation], int)
+    return _from_takes(recogniser, name, train, *_confidence(logits, truth))
+
+
+def recalibrate(old: Detection, recogniser: Recogniser, name: str, takes: Sequence[Example]) -> Detection:
+    """`old`, widened to let the new `takes` through. What they show of poses and returns counts for new gestures."""
+    if all(example.label == IDLE for example in takes):
+        return old
+    new = _from_takes(recogniser, name, takes, old.temperature, old.threshold)
+    spans = {label: [*old.durations.get(label, ()), *new.durations.get(label, ())] for label in recogniser.classes}
+    added = set(new.durations) - set(old.durations)
+    changes = {
+        "gate": old.gate.changed({"pause": max(old.gate.pause, new.gate.pause)}),
+        "durations": {label: (min(ends), max(ends)) for label, ends in spans.items() if ends},
+        "poses": [*old.poses, *(label for label in new.poses if label in added)],
+        "returns": {label: back for label, back in new.returns.items() if {label, back} & added} | old.returns,
+    }
+    return old.changed(changes)
+
+
+def _from_takes(
+    recogniser: Recogniser, name: str, train: Sequence[Example], temperature: float, threshold: float
+) -> Detection:
+    gestures = sorted({example.label for example in train} - {IDLE})
     groups = {label: [example for example in train if example.label == label] for label in gestures}
 
     def takes(label: str, count: int) -> Iterator[Features]:
@@ -40,7 +64,7 @@ def calibrate(
         return (example.features[name] for example in spread(groups[label], count))
 
     motions = {label: [replace(take, frames=take.motion) for take in takes(label, 40)] for label in gestures}
-    is_camera = isinstance(recogniser.frontend, CameraFrontEnd)
+    is_camera = isinstance(recogniser.frontend, VideoFrontEnd)
     gate = _gate([take for group in motions.values() for take in group], is_camera)
 
     durations = {}
@@ -48,14 +72,12 @@ def calibrate(
         shortest, longest = np.quantile([end - start for start, end in map(active, group)], [0.03, 0.97])
         durations[label] = round(shortest / DURATION_SLACK[0], 2), round(longest * DURATION_SLACK[1] + 0.05, 2)
 
-    truth = np.array([[*gestures, IDLE].index(example.label) for example in validation], int)
-    temperature, threshold = _confidence(logits, truth)
     return Detection(
         gate=gate,
         durations=durations,
         temperature=temperature,
         threshold=threshold,
-        poses=_poses(recogniser, {label: takes(label, 8) for label in gestures}, gate) if is_camera else [],
+        poses=_poses(recogniser, {label: takes(label, 8) for label in gestures}, gate),
         returns=_returns(recogniser, {label: takes(label, 8) for label in gestures}),
     )
 
@@ -140,7 +162,9 @@ def _returns(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]]) ->
 
 def _poses(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]], gate: Gate) -> list[str]:
     """The gestures whose takes keep still, and which one still frame tells from all the others."""
-    stills = {label: [_calmest(take) for take in group] for label, group in takes.items()}
+    if not isinstance(frontend := recogniser.frontend, VideoFrontEnd):
+        return []
+    stills = {label: [_calmest(take, frontend) for take in group] for label, group in takes.items()}
     answers = {label: _answers(recogniser, (still for still, _ in group)) for label, group in stills.items()}
     everyone = sum(answers.values(), Counter[str]())
     return [
@@ -151,9 +175,9 @@ def _poses(recogniser: Recogniser, takes: Mapping[str, Iterable[Features]], gate
     ]
 
 
-def _calmest(take: Features) -> tuple[Features, float]:
+def _calmest(take: Features, frontend: VideoFrontEnd) -> tuple[Features, float]:
     """The middle frame of the calmest stretch in the last three quarters of `take`, repeated, and its peak level."""
     ends, level = np.searchsorted(take.times, take.times + MIN_HOLD), levels(take.motion, 0)
     starts = [i for i in range(len(take) // 4, len(take)) if ends[i] < len(take)]
     calm, row = min(((level[i : ends[i] + 1].max(), (i + ends[i]) // 2) for i in starts), default=(np.inf, -1))
-    return replace(take[np.full(3, row)], times=np.arange(3) / 10), calm
+    return Features(np.arange(3) / 10, frontend.still(take.frames[[row] * 3]), take.motion[[row] * 3]), calm

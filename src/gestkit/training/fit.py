@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.io import TorchCheckpointIO
@@ -21,23 +22,32 @@ from gestkit.training.machine import reusing_memory
 from gestkit.training.optimiser import optimiser_for
 from gestkit.training.recipes import Recipe
 from gestkit.training.run import Run, Step
-from gestkit.training.windows import Shuffle, Windows
+from gestkit.training.windows import Lessons, Shuffle
 from gestkit.types import IDLE
+
+EARLY = 0.1, 0.5
+"""The part of a run in which a network knows the gestures, but not yet single takes."""
 
 
 class Task(LightningModule):
-    def __init__(self, network: Network, recipe: Recipe, steps: int, windows: Windows) -> None:
+    early: Tensor
+    """For each window, the sum of the probabilities that it got early in the run."""
+
+    def __init__(self, network: Network, recipe: Recipe, steps: int, windows: Lessons) -> None:
         super().__init__()
         self.network, self.recipe, self.steps = network, recipe, steps
         self.seed, self.zero_for_idle = windows.seed, windows.rejects and IDLE not in windows.classes
+        self.register_buffer("early", torch.full((len(windows), len(windows.classes)), 1e-9))
 
     def on_train_epoch_start(self) -> None:
         # Dropout then draws the same numbers whether or not the run was resumed.
         torch.manual_seed(self.seed * 100_003 + self.current_epoch)
 
-    def training_step(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
-        windows, labels = batch
+    def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> dict[str, Tensor]:
+        windows, labels, indices = batch
         logits = self.network(windows)
+        if EARLY[0] <= self.global_step / self.steps < EARLY[1]:
+            self.early.index_add_(0, indices, logits.detach().float().softmax(1))
         if self.zero_for_idle:
             logits = functional.pad(logits, (0, 1))
         loss = functional.cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing)
@@ -91,7 +101,9 @@ class Report(Callback):
         self.progress.update(self.bar, completed=trainer.global_step)
         if self.run.on_step:
             counts = trainer.current_epoch + 1, self.epochs, trainer.global_step, self.steps
-            self.run.on_step(Step(self.branch, *counts, self.losses[-1], float(outputs["accuracy"])))
+            self.run.on_step(
+                Step(self.branch, *counts, self.losses[-1], float(outputs["accuracy"]), self.run.is_finishing)
+            )
         if len(self.clock) < 12:
             self.clock.append(time.monotonic())
             if len(self.clock) == 12:
@@ -105,8 +117,11 @@ class Report(Callback):
         self.losses.clear()
 
 
-def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, run: Run) -> None:
-    """Train `network` in place, going on from `checkpoint` if it is there, and leave it on the CPU."""
+def fit(network: Network, windows: Lessons, recipe: Recipe, checkpoint: Path, run: Run) -> np.ndarray:
+    """Train `network` in place, going on from `checkpoint` if it is there, and leave it on the CPU.
+
+    Gives each window's mean probabilities early in the run.
+    """
     batch = min(recipe.batch, len(windows))
     sampler = Shuffle(len(windows), batch, windows.seed)
     steps = recipe.epochs * len(sampler) // batch
@@ -141,6 +156,7 @@ def fit(network: Network, windows: Windows, recipe: Recipe, checkpoint: Path, ru
         signal.signal(signal.SIGINT, on_interrupt)
         raise KeyboardInterrupt from None
     network.cpu().eval()
+    return (task.early / task.early.sum(1, keepdim=True)).cpu().numpy()
 
 
 def find_device(name: str) -> str:

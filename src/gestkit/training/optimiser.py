@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from gestkit.networks.base import Network
 from gestkit.training.recipes import Recipe
 
-MAX_MUON_WEIGHTS = 50_000
+MAX_MUON_WEIGHTS = 70_000
 """Orthogonalising a larger matrix at every step costs a CPU more than it gains."""
 
 

@@ -9,6 +9,7 @@ from gestkit.frontends import FrontEnd
 from gestkit.frontends.base import active
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.types import Features
 
 Draw = Callable[[], Features]
@@ -24,7 +25,7 @@ def outlier(frontend: FrontEnd, draw: Draw, rng: np.random.Generator) -> Feature
         frames = kinds[rng.integers(len(kinds))](frontend, draw, rng)
         motion = (10 ** ((frames[..., 0] - frames[..., 0].max()) / 10)) @ frontend.moving
         return Features(np.arange(len(frames)) * frontend.hop, frames, motion)
-    assert isinstance(frontend, CameraFrontEnd)
+    assert isinstance(frontend, VideoFrontEnd)
     frames = (_freeze, _pass, _pass, _wander)[rng.integers(4)](frontend, draw(), rng)
     return Features(np.linspace(0, frontend.seconds or 1, len(frames)), frames, np.ones(len(frames)))
 
@@ -108,15 +109,17 @@ def _traces(frontend: RadarFrontEnd, draw: Draw, rng: np.random.Generator) -> np
     return np.stack([*[10 * np.log10(power * speckle)] * frontend.antennas, *angles], axis=-1, dtype=np.float32)
 
 
-def _freeze(frontend: CameraFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
+def _freeze(frontend: VideoFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
     """A hand that rests where a gesture only passes through, or nothing at all."""
-    frame = take.frames[rng.choice(np.argsort(take.motion)[-max(len(take) // 8, 1) :])]
-    is_empty = frontend.modality == "flow" or rng.random() < 0.3
-    return np.stack([np.full_like(frame, frontend.blank) if is_empty else frame] * 3)
+    frames = take.frames[[rng.choice(np.argsort(take.motion)[-max(len(take) // 8, 1) :])] * 3]
+    return frontend.empty(frames) if rng.random() < 0.3 else frontend.still(frames)
 
 
-def _pass(frontend: CameraFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
+def _pass(frontend: VideoFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
     """A hand that comes into view and rests, or leaves."""
+    if type(frontend) is not CameraFrontEnd:  # The others follow the hand, so it is there from one frame to the next.
+        rest = frontend.still(take.frames[[rng.choice([0, -1])] * rng.integers(2, 10)])
+        return np.concatenate([frontend.empty(rest[: rng.integers(1, 6)]), rest])[:: rng.choice([-1, 1])]
     frame, (rows, columns) = take.frames[rng.choice([0, -1, int(rng.integers(len(take)))])], frontend.image_size
     heading, frames = np.exp(2j * np.pi * rng.random()) * max(rows, columns), []
     for away in np.clip(np.linspace(rng.uniform(1, 1.6), -rng.uniform(0, 0.6), frontend.frames), 0, None):
@@ -125,7 +128,7 @@ def _pass(frontend: CameraFrontEnd, take: Features, rng: np.random.Generator) ->
     return np.stack(frames)[:: rng.choice([-1, 1])]
 
 
-def _wander(frontend: CameraFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
+def _wander(frontend: VideoFrontEnd, take: Features, rng: np.random.Generator) -> np.ndarray:
     """A hand that dithers: a random walk back and forth through a take."""
     steps = rng.normal(0, len(take) * rng.uniform(0.05, 0.25), frontend.frames)
     return take.frames[

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from gestkit import datasets, frontends
-from gestkit.card import Card
+from gestkit import datasets
 from gestkit.datasets import examples, splits
 from gestkit.datasets.examples import Example
 from gestkit.datasets.splits import Division
 from gestkit.datasets.store import store
 from gestkit.errors import DatasetError, ModelError
+from gestkit.frontends import AnyFrontEnd
 from gestkit.progress import log, some
 from gestkit.runtime import archive
-from gestkit.runtime.model import Model
 from gestkit.sources import open_source
 from gestkit.training.branch import train_branch
 from gestkit.training.fit import find_device
 from gestkit.training.machine import quiet
 from gestkit.training.planner import Planner
+from gestkit.training.recipes import check_seed
 from gestkit.training.run import Run, Step
+from gestkit.training.trained import Trained, assemble
 from gestkit.types import IDLE, Hints, Seen, Take, spread
 
 
@@ -35,11 +36,12 @@ def train(
     validation: float = 0.15,
     false_per_hour: float | None = None,
     rate: float | None = None,
+    channels: str | None = None,
     weights: str | Path | None = None,
     partial: bool = False,
     device: str = "auto",
     on_step: Callable[[Step], None] | None = None,
-) -> Model:
+) -> Trained:
     """Train on the data set `data`, write the model to `out`, and return it. An interrupted run resumes when repeated.
 
     `model` names the network, and each `modality` gets a branch. `settings` changes the network's options, the recipe
@@ -51,13 +53,15 @@ def train(
     names = modality.split(",") if isinstance(modality, str) else modality
     modalities = [name.strip().lower().replace("colour", "color") for name in names if name.strip()]
     _check(out, seed, validation, false_per_hour)
-    takes = datasets.load(data, Hints(rate=rate, pixels="ir" if modalities == ["ir"] else None), partial=partial)
+    takes = datasets.load(
+        data, Hints(rate=rate, channels=channels, pixels="ir" if modalities == ["ir"] else None), partial=partial
+    )
     takes, tests = [take for take in takes if take.split != "test"], [take for take in takes if take.split == "test"]
     if IDLE not in _labels(data, takes) and false_per_hour is not None:
         raise DatasetError(data, "has no idle recordings, which --false-per-hour needs", "Add a folder called idle")
     sample = [[open_source(clip.path, clip.hints) for clip in take.clips] for take in spread(takes, 60)]
     planner = Planner(model, recipe, changes, seed, weights, device)
-    fronts = planner.frontends(frontends.fit(sample, modalities))
+    fronts = planner.frontends(sample, modalities)
 
     folder = out.with_name(f"{out.name}.training")
     folder.mkdir(parents=True, exist_ok=True)
@@ -66,29 +70,26 @@ def train(
         labels = _labels(data, [example.take for example in stored if not example.pause])
         division = splits.divide(stored, validation, seed)
         log.info(f"{len(division.train)} takes to train on, {len(division.validation)} held out: {division.held_out}")
+        fronts = _seeing(fronts, division.train)
         own = {name: _having(name, division, labels, false_per_hour) for name in fronts}
-        branches, parts = {}, {}
+        results = {}
         for name, frontend in fronts.items():
             with quiet():
                 plan = planner.plan(name, frontend, own[name].train)
-                branches[name], parts[name] = train_branch(
-                    plan, own[name], labels, Run(folder, device, on_step), false_per_hour
-                )
-        marks = (mark for example in division.train for mark in example.fingerprints)
-        archive.write(out, Card(labels=labels, branches=branches), parts, marks)
+                results[name] = train_branch(plan, own[name], labels, Run(folder, device, on_step), false_per_hour)
+        trained = assemble(out, labels, division, results)
         for checkpoint in folder.glob("*.ckpt"):
             checkpoint.unlink()
     finally:
         (folder / "features").unlink(missing_ok=True)
         if folder.exists() and not any(folder.iterdir()):
             folder.rmdir()
-    return Model(out)
+    return trained
 
 
 def _check(out: Path, seed: int, validation: float, false_per_hour: float | None) -> None:
     archive.check_target(out)
-    if not 0 <= seed < 2**32:
-        raise ModelError("seed", f"{seed} is out of range", f"Give a number from 0 to {2**32 - 1}")
+    check_seed(seed)
     if not 0 <= validation <= 0.5:
         raise ModelError("validation", f"{validation:g} is out of range", "Give a share from 0 to 0.5")
     if false_per_hour is not None and not 0 <= false_per_hour < 1e6:
@@ -101,6 +102,20 @@ def _labels(data: str | Path, takes: Sequence[Take]) -> list[str]:
         cause = f"has only one class to train on, {labels[0]}" if labels else "has only test takes"
         raise DatasetError(data, cause, "Give at least two labels, one of which may be idle")
     return labels
+
+
+def _seeing(fronts: dict[str, AnyFrontEnd], train: Sequence[Example]) -> dict[str, AnyFrontEnd]:
+    """Without those that mostly see nothing, as landmarks do with gloves or whole bodies."""
+    sample, kept = spread([example for example in train if example.label != IDLE], 200), {}
+    for name, frontend in fronts.items():
+        seen = [frontend.sees(example.features[name]) for example in sample if name in example.features]
+        if 2 * sum(seen) >= len(seen):
+            kept[name] = frontend
+        else:
+            log.warning(f"Leaving out {name}: a hand was found in only {sum(seen)} of {len(seen)} takes")
+    if not kept:
+        raise DatasetError("landmarks", "most takes show no hand", "Leave out --modality, to learn from pixels")
+    return kept
 
 
 def _having(modality: str, division: Division, labels: list[str], false_per_hour: float | None) -> Division:

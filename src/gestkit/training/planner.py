@@ -7,19 +7,28 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from gestkit import networks
+from gestkit import frontends, networks
 from gestkit.datasets.examples import Example
 from gestkit.errors import ModelError
 from gestkit.frontends import AnyFrontEnd
-from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.training import recipes
 from gestkit.training.branch import Plan
 from gestkit.training.windows import epoch_size
-from gestkit.types import IDLE, Settings, spread
+from gestkit.types import IDLE, Settings, Source, spread
 
 S = TypeVar("S", bound=Settings)
 
+COMPACT = {
+    "radar": "radar-mixer",
+    "spectrogram": "radar-mixer",
+    "camera": "hand-mixer",
+    "hand": "hand-mixer",
+    "landmarks": "landmark-mixer",
+}
+PAPERS = {"radar": "radar-vit", "spectrogram": "radar-vit", "camera": "gestformer", "hand": "gestformer"}
+"""The network for each kind of front end."""
 FROM_THE_DATA = {
+    "bursts",
     "kind",
     "modality",
     "origin",
@@ -43,19 +52,31 @@ class Planner:
     weights: str | Path | None
     device: str
 
-    def frontends(self, fitted: Mapping[str, AnyFrontEnd]) -> dict[str, AnyFrontEnd]:
+    def frontends(self, takes: Sequence[Sequence[Source]], modalities: Sequence[str]) -> dict[str, AnyFrontEnd]:
         """The front ends to read the takes with. Mistakes in the settings are refused here, before that work."""
-        suited = {self._network(frontend) for frontend in fitted.values()}
-        if self.network and self.network not in suited:
+        if self.network:
             networks.architecture(self.network)
+        if self.recipe not in ("default", "paper"):
+            raise ModelError(self.recipe, "there is no such recipe", "Choose default or paper")
+        if self.recipe == "paper" and self.network in COMPACT.values():
+            raise ModelError(self.network, "is from no paper, so it has no paper's recipe", "Leave out --recipe")
+        fitted = frontends.fit(takes, modalities, compact=not self._as_paper)
+        if self.network and self.network not in map(self._network, fitted.values()):
+            suited = {table[f.kind] for f in fitted.values() for table in (COMPACT, PAPERS) if f.kind in table}
             raise ModelError(self.network, "is not a network for this sensor", f"Choose {' or '.join(sorted(suited))}")
         chosen, known = {}, dict[str, None]()
         for name, frontend in fitted.items():
-            chosen[name] = self._changed(recipes.sized(self.recipe, frontend, self.device))
+            sized = (
+                recipes.compact_sized(frontend)
+                if self._is_compact(frontend)
+                else recipes.sized(self.recipe, frontend, self.device)
+            )
+            chosen[name] = self._changed(sized)
             for group in (*self._settings(chosen[name], 100), frontend):
                 known |= {key: None for key, _ in group if key not in FROM_THE_DATA}
         if unknown := [key for key in self.changes if key not in known]:
-            raise ModelError(unknown[0], "there is no such setting", f"Choose from {', '.join(known)}")
+            remedy = f"Choose from {', '.join(known)}" + "; for a paper's network, give --model" * (not self._as_paper)
+            raise ModelError(unknown[0], "there is no such setting", remedy)
         return chosen
 
     def plan(self, name: str, frontend: AnyFrontEnd, examples: Sequence[Example]) -> Plan:
@@ -64,13 +85,22 @@ class Planner:
         options, recipe = self._settings(frontend, epoch_size(examples))
         return Plan(name, frontend, self._network(frontend), options, recipe, self.seed, self.weights)
 
-    @staticmethod
-    def _network(frontend: AnyFrontEnd) -> str:
-        return "gestformer" if isinstance(frontend, CameraFrontEnd) else "radar-vit"
+    @property
+    def _as_paper(self) -> bool:
+        return self.recipe == "paper" or self.network in PAPERS.values()
+
+    def _is_compact(self, frontend: AnyFrontEnd) -> bool:
+        return not self._as_paper or frontend.kind not in PAPERS
+
+    def _network(self, frontend: AnyFrontEnd) -> str:
+        return (COMPACT if self._is_compact(frontend) else PAPERS)[frontend.kind]
 
     def _settings(self, frontend: AnyFrontEnd, takes: int) -> tuple[Settings, recipes.Recipe]:
-        options = networks.architecture(self._network(frontend))[1](**recipes.options(self.recipe, frontend))
-        return self._changed(options), self._changed(recipes.choose(self.recipe, frontend, takes, self.device))
+        options = networks.architecture(self._network(frontend))[1]
+        if self._is_compact(frontend):
+            return self._changed(options()), self._changed(recipes.compact(frontend, takes))
+        recipe = recipes.choose(self.recipe, frontend, takes, self.device)
+        return self._changed(options(**recipes.options(self.recipe, frontend))), self._changed(recipe)
 
     def _changed(self, settings: S) -> S:
         try:

@@ -10,10 +10,18 @@ from gestkit.errors import ModelError
 from gestkit.frontends import AnyFrontEnd
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.frontends.spectrogram import SpectrogramFrontEnd
 from gestkit.types import Settings
 
 CPU_PIXELS = 900e6
 """How many pixels the default camera recipe trains on with a CPU. Two cores take about 22 minutes."""
+COMPACT = {
+    "radar": (1000, 1.0, 0.5),
+    "spectrogram": (1300, 1.5, 0),
+    "hand": (1000, 1.25, 0.1),
+    "landmarks": (700, 1.0, 0.1),
+}
+"""By front end: epochs times the root of the takes, the augmentation's strength, and outliers for each take."""
 
 
 class Recipe(Settings):
@@ -32,6 +40,8 @@ class Recipe(Settings):
     """How strongly takes are varied. 0 is not at all."""
     outliers: float = Field(default=0.0, ge=0, le=4)
     """Made-up motions that count as idle, for each take."""
+    finish: float = Field(default=0.0, ge=0, le=4)
+    """After validation, this share of the epochs again, with the held-out takes too."""
     clip_gradient: float | None = Field(default=None, gt=0)
     frozen_stages: int = Field(default=0, ge=0)
     precision: Literal["32-true", "bf16-mixed"] = "32-true"
@@ -48,10 +58,13 @@ RADAR_PAPER = _PAPER.changed({"schedule": "constant", "augmentation": 0})
 CAMERA_PAPER = _PAPER.changed({"schedule": "steps", "batch": 8, "learning_rate": 1e-4, "clip_gradient": 1})
 
 
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise ModelError("seed", f"{seed} is out of range", f"Give a number from 0 to {2**32 - 1}")
+
+
 def sized(name: str, frontend: AnyFrontEnd, device: str) -> AnyFrontEnd:
     """`frontend` with the frame size and count of the recipe `name` on `device`."""
-    if name not in ("default", "paper"):
-        raise ModelError(name, "there is no such recipe", "Choose default or paper")
     if not isinstance(frontend, CameraFrontEnd) or (name, device) == ("default", "cpu"):
         return frontend
     if name == "default":
@@ -59,6 +72,28 @@ def sized(name: str, frontend: AnyFrontEnd, device: str) -> AnyFrontEnd:
     # The paper's crops: 256 x 192 of NVGesture's 320 x 240, and 200 x 200 of Briareo's 224.
     size, keep = ((192, 256), 0.8) if frontend.source_width >= 320 else ((200, 200), 200 / 224)
     return frontend.changed({"frames": 40, "size": size, "keep": keep, "follow": None, "max_rate": 30})
+
+
+def compact_sized(frontend: AnyFrontEnd) -> AnyFrontEnd:
+    """`frontend` with the window of its compact network."""
+    if isinstance(frontend, RadarFrontEnd):
+        return frontend.changed({"frames": 64, "bins": 48, "hop": 0.02})
+    return frontend.changed({"frames": 64, "bins": 64}) if isinstance(frontend, SpectrogramFrontEnd) else frontend
+
+
+def compact(frontend: AnyFrontEnd, takes: int) -> Recipe:
+    """The recipe of the compact networks. Ten times the takes get about three times the steps."""
+    effort, augmentation, outliers = COMPACT[frontend.kind]
+    return Recipe(
+        epochs=int(np.clip(effort / takes**0.5, 8, 200)),
+        batch=32 if takes > 500 else 16,
+        learning_rate=2e-3,
+        muon_rate=7e-3,
+        weight_decay=0.05,
+        augmentation=augmentation,
+        outliers=outliers,
+        finish=0.6,
+    )
 
 
 def options(name: str, frontend: AnyFrontEnd) -> dict[str, object]:

@@ -16,6 +16,8 @@ class Step:
     steps: int
     loss: float
     accuracy: float
+    is_finishing: bool
+    """Whether this is the branch's second run, which also learns from the held-out takes."""
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,4 @@ class Run:
     """For checkpoints."""
     device: str = "cpu"
     on_step: Callable[[Step], None] | None = None
+    is_finishing: bool = False

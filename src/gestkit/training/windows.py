@@ -19,7 +19,19 @@ def epoch_size(examples: Sequence[Example]) -> int:
     return min(len(examples), len(gestures) + max(len(gestures) // 2, 2 * len(gestures) // len(set(gestures))))
 
 
-class Windows(Dataset):
+class Lessons(Dataset):
+    """What `fit` trains on. An item is keyed by (epoch, index), and is an input, its class and the index."""
+
+    branch: str
+    classes: list[str]
+    rejects: bool
+    seed: int
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+
+class Windows(Lessons):
     """One branch's windows: the examples, then made-up outliers that count as idle.
 
     A window depends on the seed, its epoch and its index alone, so that a run can resume.
@@ -44,28 +56,30 @@ class Windows(Dataset):
             idle = (example for example in examples if example.label == IDLE)
             self.idle = sorted(idle, key=lambda example: example.features[branch].motion.max())
             self.examples = self.gestures
-        self.size = size
+        self.size, self.idle_target = size, [*classes, IDLE].index(IDLE)
+        self.targets = np.full(len(self), self.idle_target)
+        """Each window's class. If idle is not among the classes, it comes after them."""
+        self.targets[: len(self.examples)] = [classes.index(example.label) for example in self.examples]
         self.augmenter = AUGMENTERS[type(frontend)](frontend, (e.features[branch] for e in spread(examples, 200)))
 
     def __len__(self) -> int:
         return self.size + self.outliers
 
-    def __getitem__(self, key: tuple[int, int]) -> tuple[np.ndarray, int]:
-        """The window for (epoch, index), and its class. If idle is not among the classes, it comes after them."""
+    def __getitem__(self, key: tuple[int, int]) -> tuple[np.ndarray, int, int]:
         rng, index, recipe = np.random.default_rng([self.seed, *key]), key[1], self.recipe
 
         def draw() -> Features:
             return self.gestures[rng.integers(len(self.gestures))].features[self.branch]
 
         if index < len(self.examples):
-            take, label = self.examples[index].features[self.branch], self.examples[index].label
+            take = self.examples[index].features[self.branch]
         elif index < self.size:  # Mostly the liveliest, since calm teaches little.
-            take, label = self.idle[int(rng.power(4) * (len(self.idle) - 1) + 0.5)].features[self.branch], IDLE
+            take = self.idle[int(rng.power(4) * (len(self.idle) - 1) + 0.5)].features[self.branch]
         else:
-            take, label = outlier(self.frontend, draw, rng), IDLE
+            take = outlier(self.frontend, draw, rng)
         dice = Dice(rng, recipe.augmentation, beyond_paper=recipe.name != "paper")
         window = self.augmenter(take, dice) if recipe.augmentation else self.frontend.window(take)
-        return window, [*self.classes, IDLE].index(label)
+        return window, int(self.targets[index]), index
 
 
 class Shuffle(Sampler):

@@ -11,9 +11,9 @@ from typing import Any
 
 from gestkit.errors import ModelError
 from gestkit.files import atomic
+from gestkit.frontends.landmarks import LANDMARKS, PALM
 from gestkit.progress import log
 
-PALM, LANDMARKS = "palm.tflite", "landmarks.tflite"
 VARIABLE = "GESTKIT_HAND_MODELS"
 TASK = "hand_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/hand_landmarker/hand_landmarker/float16/1/{TASK}"

@@ -11,11 +11,11 @@ from gestkit.frontends.hands.tracker import HandTracker
 from gestkit.types import Chunk, Features, Video
 
 THUMBNAIL = 96
-SHAPE = 22, 6
+SHAPE = 2, 22, 6
 
 
 class LandmarksStream:
-    def __init__(self, networks: Networks, signal: Video, max_rate: float) -> None:
+    def __init__(self, networks: Networks, signal: Video, max_rate: float, hands: int) -> None:
         # The camera's own stream picks the frames and measures motion, so every branch of a model agrees on both.
         scale = THUMBNAIL / max(signal.height, signal.width)
         size = max(round(scale * signal.height), 16), max(round(scale * signal.width), 16)
@@ -29,7 +29,7 @@ class LandmarksStream:
                 max_rate=max_rate,
             )
         )
-        self._tracker = HandTracker(networks)
+        self._trackers = [HandTracker(networks) for _ in range(hands)]
 
     def push(self, chunk: Chunk) -> Features:
         """A chunk holds one frame."""
@@ -38,8 +38,11 @@ class LandmarksStream:
         frames = np.zeros((len(small), *SHAPE), np.float32)
         if len(small):
             frame = np.ascontiguousarray(chunk.data[0])  # Else OpenCV would copy it for every crop.
-            if hand := self._tracker.push(frame, pictures.gray(small.frames[0]), chunk.time):
-                frames[0] = _rows(hand, *frame.shape[:2])
+            hand, thumbnail = None, pictures.gray(small.frames[0])
+            for rows, tracker in zip(frames[0], self._trackers, strict=False):
+                if not (hand := tracker.push(frame, thumbnail, chunk.time, beside=hand)):
+                    break
+                rows[:] = _rows(hand, *frame.shape[:2])
         return Features(small.times, frames, small.motion)
 
 

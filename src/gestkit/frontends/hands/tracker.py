@@ -39,10 +39,12 @@ class HandTracker:
         self._time = self._seen_at = -np.inf
         self._credit, self._untried, self._is_close = SEARCH_BURST, VIEWS, False
 
-    def push(self, frame: np.ndarray, thumbnail: np.ndarray, time: float) -> Hand | None:
-        """The hand in the next frame. `thumbnail` is the whole frame in grey, with square pixels."""
+    def push(self, frame: np.ndarray, thumbnail: np.ndarray, time: float, beside: Hand | None = None) -> Hand | None:
+        """The hand in the next frame, other than `beside`. `thumbnail` is all of it in grey, with square pixels."""
         self._credit = min(self._credit + SEARCH_RATE * (time - self._time), SEARCH_BURST)
         moved = self._motion.push(thumbnail, max(frame.shape), time)
+        if beside:
+            moved = moved[~beside.crop.holds(moved)]
         if len(moved):
             self._untried = VIEWS
 
@@ -55,9 +57,14 @@ class HandTracker:
             self._hand = None
 
         if not hand and self._untried and self._credit >= 1:
-            hand = self._search(frame, moved)
-        elif hand and self._credit >= SEARCH_BURST and np.count_nonzero(~hand.crop.holds(moved, 1.2)) > 8:
+            hand = self._search(frame, moved, beside)
+        elif (
+            hand and not beside and self._credit >= SEARCH_BURST and np.count_nonzero(~hand.crop.holds(moved, 1.2)) > 8
+        ):
             hand = self._rival(frame, hand.crop) or hand
+
+        if hand and beside and _is_same(hand.crop, beside.crop):
+            hand = self._hand = None
 
         self._time = time
         if hand:
@@ -81,14 +88,16 @@ class HandTracker:
             return hand
         return None
 
-    def _search(self, frame: np.ndarray, moved: np.ndarray) -> Hand | None:
+    def _search(self, frame: np.ndarray, moved: np.ndarray, beside: Hand | None) -> Hand | None:
         """In the whole frame, and every other time close up to what moves, since a far hand shows only there."""
         view, moves = _whole(frame), self._motion.within
-        if self._is_close:
+        if self._is_close and not beside:
             centre = complex(np.median(moved.real), np.median(moved.imag)) if len(moved) else view.centre
             view = Crop(centre, ZOOM * view.side)
         self._credit, self._untried, self._is_close = self._credit - 1, self._untried - 1, not self._is_close
         palms = self._networks.palms(frame, view, FAINT)
+        if beside:
+            palms = [(crop, score) for crop, score in palms if not _is_same(crop, beside.crop)]
         if self._hand:  # One blurred frame must not hand over to someone who keeps still.
             palms = [(crop, score) for crop, score in palms if moves(crop) or self._hand.crop.holds(crop.centre)]
         palms.sort(key=lambda palm: (moves(palm[0]), palm[1] > LIKELY, palm[0].side), reverse=True)
@@ -105,6 +114,10 @@ class HandTracker:
         least = NEARER * side if moves(own) else 0
         rivals = [crop for crop in palms if crop.side > least and moves(crop) and not own.holds(crop.centre, 0.7)]
         return self._look(frame, max(rivals, key=lambda crop: crop.side), SURE) if rivals else None
+
+
+def _is_same(one: Crop, other: Crop) -> bool:
+    return abs(one.centre - other.centre) < 0.22 * max(one.side, other.side)
 
 
 def _whole(frame: np.ndarray) -> Crop:

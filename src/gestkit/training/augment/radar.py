@@ -1,4 +1,4 @@
-"""Takes varied as another person, or another day, would vary them. Nothing is ever mirrored or reversed."""
+"""Variations of radar takes, from the physics."""
 
 from collections.abc import Iterable
 
@@ -6,39 +6,10 @@ import cv2
 import numpy as np
 
 from gestkit.frontends import FrontEnd
-from gestkit.frontends.base import Span, active
-from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends.base import active
 from gestkit.frontends.radar import RadarFrontEnd
-from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.training.augment.dice import Augmenter, Dice
 from gestkit.types import Features
-
-
-class Dice:
-    """Random changes, each up to its usual size times `strength`."""
-
-    def __init__(self, rng: np.random.Generator, strength: float, beyond_paper: bool = True) -> None:
-        self.rng, self.strength, self.beyond_paper = rng, strength, beyond_paper
-
-    def offset(self, size: float) -> float:
-        return self.rng.uniform(-1, 1) * size * self.strength
-
-    def factor(self, largest: float) -> float:
-        return largest ** self.offset(1)
-
-    def span(self, span: Span, stretch: float, shift: float) -> Span:
-        start, end = span
-        middle, half = (start + end) / 2 + (end - start) * self.offset(shift), (end - start) / 2 * stretch
-        return middle - half, middle + half
-
-
-class Augmenter:
-    """Makes training windows. `sample` is some of the training takes, for variations that depend on the data."""
-
-    def __init__(self, frontend: FrontEnd, sample: Iterable[Features]) -> None:
-        self.frontend = frontend
-
-    def __call__(self, take: Features, dice: Dice) -> np.ndarray:
-        raise NotImplementedError
 
 
 class RadarAugmenter(Augmenter):
@@ -99,36 +70,6 @@ class SpectrogramAugmenter(Augmenter):
         return self.frontend.window(varied, dice.span(self.frontend.span(take), dice.factor(1.4), 0.16))
 
 
-class CameraAugmenter(Augmenter):
-    """One scale, rotation and crop for the whole clip. Beyond the paper's recipe, also timing and light."""
-
-    frontend: CameraFrontEnd
-
-    def __call__(self, take: Features, dice: Dice) -> np.ndarray:
-        frontend, span = self.frontend, self.frontend.span(take)
-        if dice.beyond_paper:
-            if frontend.seconds is None and dice.rng.random() < 0.3:  # As a stream would cut it.
-                start, end = active(take)
-                span = max(start - 0.15, span[0]), min(end + 0.15, span[1])
-            span = dice.span(span, dice.factor(1.15), 0.08)
-        frames, _ = frontend.sample(take, span)
-
-        (height, width), (rows, columns) = frontend.size, frontend.image_size
-        matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), dice.offset(15), dice.factor(1.2))
-        for axis, (side, full) in enumerate([(width, columns), (height, rows)]):
-            matrix[axis, 2] += dice.offset(max((full - side) / 2, 0.06 * side)) - (full - side) / 2
-        blank = (frontend.blank,) * 3
-        window = np.stack(
-            [np.atleast_3d(cv2.warpAffine(f, matrix, (width, height), borderValue=blank)) for f in frames]
-        )
-        if dice.beyond_paper and not frontend.blank:
-            gains = dice.factor(1.15 if frontend.origin == "depth" else 1.4) * np.array(
-                [dice.factor(1.08) for _ in frames[0, 0, 0]]
-            )
-            window = np.minimum(window * gains.astype(np.float32), 255).astype(np.uint8)
-        return window
-
-
 def _stretch_bins(image: np.ndarray, scale: float, shift: float) -> np.ndarray:
     """(frames, bins[, planes]) stretched about the middle bin and shifted, as (frames, bins, planes)."""
     frames, bins = image.shape[:2]
@@ -137,10 +78,3 @@ def _stretch_bins(image: np.ndarray, scale: float, shift: float) -> np.ndarray:
     return np.dstack(
         [cv2.warpAffine(group, matrix, (bins, frames), borderMode=cv2.BORDER_REPLICATE) for group in groups]
     )
-
-
-AUGMENTERS: dict[type[FrontEnd], type[Augmenter]] = {
-    CameraFrontEnd: CameraAugmenter,
-    RadarFrontEnd: RadarAugmenter,
-    SpectrogramFrontEnd: SpectrogramAugmenter,
-}
