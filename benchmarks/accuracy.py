@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-from common import command
+from common import command, summary
 
 parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
 parser.add_argument("data", type=Path)
@@ -20,10 +19,12 @@ with TemporaryDirectory() as folder:
         trained = command("train", arguments.data / "train", "-o", model, "--seed", seed, *options)
         scores = command("evaluate", model, arguments.data / "test").result
         accuracies.append(scores["accuracy"])
-        print(f"seed {seed}: {trained.seconds:.0f} s, {trained.gigabytes:.2f} GB")
+        print(f"seed {seed}: {trained}")
         for name, branch in trained.result["branches"].items():
-            print(f"  {name}, {'8-bit' if branch['quantised'] else 'float'}: validation {branch['validation']}")
-        for name, summary in scores["branches"].items():
-            low, high = summary["interval"]
-            print(f"  {name}: test {summary['accuracy']:.1%} of {summary['n']} ({low:.1%} to {high:.1%})", flush=True)
-print(f"mean {np.mean(accuracies):.1%}, from {min(accuracies):.1%} to {max(accuracies):.1%}")
+            print(
+                f"  {name}, {'8-bit' if branch['quantised'] else 'float'}, weight {branch['weight']:g}: validation {branch['validation']}"
+            )
+        for name, score in scores["branches"].items():
+            low, high = score["interval"]
+            print(f"  {name}: test {score['accuracy']:.1%} of {score['n']} ({low:.1%} to {high:.1%})", flush=True)
+print(summary(accuracies))
