@@ -4,15 +4,16 @@ import argparse
 import shutil
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, Playwright, sync_playwright
 
 import gestkit
 from gestkit.simulator import GESTURES
@@ -26,6 +27,7 @@ parser.add_argument("--video", type=Path, help="what the camera shows; by defaul
 parser.add_argument("--seconds", type=float, default=30)
 arguments = parser.parse_args()
 
+Attached = Callable[[], AbstractContextManager[Page]]
 WIDTH, HEIGHT, RATE, TAKES = 640, 480, 30, 3000
 FLAGS = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
 # Each answer carries its frame's capture time. A task posted from an animation frame runs once that frame is painted.
@@ -96,6 +98,30 @@ def served(folder: Path) -> Iterator[str]:
             server.terminate()
 
 
+@contextmanager
+def chromium(playwright: Playwright, scratch: Path) -> Iterator[Attached]:
+    """A browser that lives on between visits to its one page."""
+    fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    fake += [f"--use-file-for-fake-video-capture={camera_file(scratch / 'camera.y4m')}"]
+    own = ["--headless", "--no-sandbox", "--disable-gpu", "--window-size=1280,900", "--remote-debugging-port=0"]
+    command = ["chromium", *FLAGS.split(), *fake, *own, f"--user-data-dir={scratch / 'profile'}", "about:blank"]
+
+    @contextmanager
+    def attached() -> Iterator[Page]:
+        with playwright.chromium.connect_over_cdp(address) as browser:
+            yield browser.contexts[0].pages[0]
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr
+            address = next(line.split()[-1] for line in process.stderr if line.startswith("DevTools listening"))
+            threading.Thread(target=process.stderr.read, daemon=True).start()
+            yield attached
+        finally:
+            process.terminate()
+            process.wait()
+
+
 def opening(page: Page, folder: Path) -> None:
     began = time.perf_counter()
     with served(folder) as address:
@@ -109,15 +135,19 @@ def opening(page: Page, folder: Path) -> None:
         page.goto("about:blank")
 
 
-def latency(page: Page, folder: Path) -> None:
+def latency(attached: Attached, folder: Path) -> None:
     with served(folder) as address:
-        page.add_init_script(PROBE)
-        page.goto(f"{address}#try")
-        page.get_by_role("button", name="Use my webcam").click()
-        page.locator("#sensor-status").get_by_text("Live").wait_for()
-        page.wait_for_timeout(1000 * (arguments.seconds + 2))
-        stamps, lags = np.transpose(page.evaluate("samples"))
-    keep = stamps >= stamps[-1] - arguments.seconds
+        with attached() as page:
+            page.add_init_script(PROBE)
+            page.goto(f"{address}#try")
+            page.get_by_role("button", name="Use my webcam").click()
+            page.locator("#sensor-status").get_by_text("Live").wait_for()
+        time.sleep(arguments.seconds + 3)  # Playwright would be sent a copy of every frame, so it is away meanwhile.
+        ended = time.time()
+        with attached() as page:
+            stamps, lags = np.transpose(page.evaluate("samples"))
+            ended -= page.evaluate("performance.timeOrigin") / 1000
+    keep = (ended - arguments.seconds - 0.5 < stamps) & (stamps < ended - 0.5)
     times, lags = stamps[keep] - stamps[keep][0], lags[keep]
     first, last = np.median(lags[times < 10]), np.median(lags[times > times[-1] - 10])
     branches = gestkit.load(folder / ".studio/model.gest").card.branches
@@ -129,12 +159,10 @@ def latency(page: Page, folder: Path) -> None:
     print(f"  median in the first ten seconds {first:.0f} ms, and in the last {last:.0f} ms")
 
 
-with TemporaryDirectory() as name, sync_playwright() as playwright:
+with TemporaryDirectory(ignore_cleanup_errors=True) as name, sync_playwright() as playwright:
     scratch = Path(name)
     large, small = many_takes(scratch / "large"), with_model(scratch / "small")
-    fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-    flags = [*FLAGS.split(), *fake, f"--use-file-for-fake-video-capture={camera_file(scratch / 'camera.y4m')}"]
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*flags, "--disable-gpu"])
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
-    opening(page, large)
-    latency(page, small)
+    with chromium(playwright, scratch) as attached:
+        with attached() as page:
+            opening(page, large)
+        latency(attached, small)

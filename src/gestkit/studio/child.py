@@ -1,10 +1,8 @@
-"""Training, as a program: its one argument is `gestkit.train`'s in JSON, and it prints a line of JSON for each step.
-
-If the studio is killed, the next line fails and so this ends too.
-"""
+"""Training as a program, which takes `gestkit.train`'s arguments in JSON and prints a line of JSON for each step."""
 
 import json
 import logging
+import os
 import sys
 from dataclasses import asdict
 
@@ -13,7 +11,10 @@ from gestkit.errors import GestkitError
 
 
 def _say(**values: object) -> None:
-    print(json.dumps(values), flush=True)
+    try:
+        print(json.dumps(values), flush=True)
+    except BrokenPipeError:  # The studio was killed, and nobody is waiting for this model.
+        os._exit(1)
 
 
 def _note(record: logging.LogRecord) -> bool:

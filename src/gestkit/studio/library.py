@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from gestkit.datasets import folders, spelling
 from gestkit.errors import DatasetError, RecordingError
@@ -148,7 +148,10 @@ class Library:
 
     def _gestures(self) -> list[Gesture]:
         path = self.own("gestures.json")
-        return GESTURES.validate_json(path.read_bytes()) if path.exists() else []
+        try:
+            return GESTURES.validate_json(path.read_bytes()) if path.exists() else []
+        except ValidationError as error:
+            raise DatasetError(path, "is damaged", "Delete it, which loses no takes") from error
 
     def _describe(self, take: Take, label: str) -> dict[str, Any]:
         clip, path = take.clips[0], edits.relative(self.root, take.path)

@@ -79,7 +79,8 @@ class _Run:
         # -P keeps its neighbours from hiding other modules. In a session of its own, Ctrl-C reaches only the studio.
         command = [sys.executable, "-P", str(Path(__file__).with_name("child.py")), json.dumps(arguments)]
         self._process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
-        self.state, self._error, self._began, self._ended = "running", "", time.monotonic(), None
+        self.state, self._error, self._began = "running", "", time.monotonic()
+        self._ended: float | None = None
         self._step: dict[str, Any] | None = None
         self._sums: dict[str, dict[int, tuple[float, float, int]]] = {}
         self._notes, self._lock = deque[dict[str, Any]](maxlen=100), threading.Lock()

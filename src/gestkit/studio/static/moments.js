@@ -6,7 +6,7 @@ import { send, sensor } from "./sensor.js";
 import { IDLE, colour, on } from "./store.js";
 import { chooseLabel } from "./takes.js";
 
-const SECONDS = 30, LISTED = 5, KEPT = 100, STEP = 0.1;
+const SECONDS = 30, FRESH = 3, LISTED = 5, KEPT = 100, STEP = 0.1;
 let moments = [], now = 0, oldest = 0, isHeld = false;
 
 const canSave = (moment) => !moment.saved && moment.start > oldest;
@@ -48,6 +48,7 @@ on("tick", (tick) => {
   const hasExpired = moments.slice(0, LISTED).some(({ start }) => start > oldest && start <= tick.oldest);
   ({ time: now, oldest } = tick);
   $("#timeline").style.setProperty("--now", now);
+  $("#latest").classList.toggle("old", now - moments.find((moment) => moment.label)?.time > FRESH);
   if (hasExpired) drawList();
 });
 on("saved", ({ moment: start, label }) => {

@@ -28,7 +28,7 @@ function matrix(heldOut) {
     return h("td", {}, h(label === predicted ? "button.right" : "button.wrong", {
       "aria-label": `${plural(count, "take")} of ${label}, taken for ${predicted}`, "data-key": JSON.stringify([label, predicted]),
       "aria-pressed": String(chosen.label === label && chosen.predicted === predicted), vars: { share: count / row.length },
-      onclick: () => ((chosen = { label, predicted }), draw()) }, count));
+      onclick: () => ((chosen = { label, predicted }), draw(), $("#cell h2").scrollIntoView({ block: "nearest" })) }, count));
   };
   return h("div.scroll", {}, h(names.length > 5 ? "table.matrix.many" : "table.matrix", {},
     h("tr", {}, h("td.axis", {}, "made ↓ seen as →"), names.map((name) => h("th", { scope: "col", title: name }, h("span", {}, name)))),

@@ -110,7 +110,7 @@ choice.onchange = () => {
 other.onsubmit = (event) => (event.preventDefault(), connect(other.source.value.trim()));
 on("devices", () => {
   const button = ({ spec, name }) =>
-    h("button.small", { type: "button", onclick: () => ((other.source.value = spec), other.source.focus()) }, name);
+    h("button.small", { type: "button", onclick: () => ((other.source.value = spec), other.source.focus()) }, spec, h("span.hint", {}, name));
   fill($("#devices"), state.devices.length ? ["Attached:", state.devices.map(button)] : "No attached devices were found.");
 });
 on("saved", () => refresh("library"));
