@@ -19,6 +19,7 @@ from gestkit.errors import GestkitError
 from gestkit.inspection.picture import picture, spectrogram
 from gestkit.inspection.radar import RadarCheck
 from gestkit.inspection.video import VideoCheck
+from gestkit.runtime.detector import Detector
 from gestkit.sources import open_source
 from gestkit.types import Bursts, Chunk, Hints, Radar, Source, Video
 
@@ -300,12 +301,12 @@ def test_simulated_people_raise_no_alarm(unseen):
 
 def test_speed_is_measured_through_the_whole_pipeline(bundled, monkeypatch):
     monkeypatch.setattr("gestkit.inspection.speed.BUDGET", 0.1)
-    calls, recogniser = [], type(bundled.recognisers["radar"])
-    monkeypatch.setattr(recogniser, "logits", lambda *a, real=recogniser.logits: calls.append(len(a)) or real(*a))
+    motions = []
+    monkeypatch.setattr(Detector, "_classify", lambda *a, real=Detector._classify: motions.append(a) or real(*a))
     (speed,) = gestkit.inspect(bundled.path, speed=True)["speed"].values()
     assert min(speed["network_ms"], speed["prediction_ms"]) > 0
     assert 0 < speed["watch_core_share"] < 1
-    assert len(set(calls)) == 2, "the stream, which passes its encodings too, classifies the made-up gestures"
+    assert len(motions) >= 3, "the stream classifies each of the made-up gestures"
     assert "% of a core" in run(bundled.path, "--speed")
 
 
@@ -317,6 +318,6 @@ def test_a_model_is_known_under_any_name(bundled, tmp_path):
 def test_real_files_have_only_the_faults_that_they_really_have(realdata):
     paths = [*(realdata / "files").iterdir(), *realdata.glob("radar-stream/**/*.wav")]
     found = {path.name: list(faults) for path in paths if (faults := problems(path))}
-    # A quarter of the one's samples sit at the converter's limit, and the other has no frame for 0.8 s and for 1 s.
+    # Much of the one's first antenna sits at the converter's limits, and the other has no frame for 0.8 s and for 1 s.
     assert found == {"sense2gol.raw.txt": ["clipping"], "phone-rotated-variable-rate.mp4": ["gaps"]}
     assert gestkit.inspect(realdata / "colour-phone")["problems"] == []

@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 import gestkit
 from gestkit import datasets
 from gestkit.datasets.layouts import find
-from gestkit.demo import SMALL_RADAR
 from gestkit.errors import DatasetError, GestkitError, RecordingError
 from gestkit.evaluation.events import Gesture, Watched, score
 from gestkit.sources import open_source
@@ -167,9 +166,7 @@ def test_soli_knows_its_people_and_takes_its_published_split(soli):
 
 
 def test_soli_trains_and_predicts(soli):
-    model = gestkit.train(
-        with_half(soli), soli / "soli.gest", epochs=25, validation=0, model="radar-vit", settings=SMALL_RADAR
-    )
+    model = gestkit.train(with_half(soli), soli / "soli.gest", epochs=80, validation=0)
     scores = gestkit.evaluate(model, soli)
     assert (scores.n, scores.accuracy) == (4, 1)
     assert model.predict(soli / "dsp/7_0_0.h5").label == "pull"

@@ -8,9 +8,8 @@ from typer import Argument, Option
 
 import gestkit
 from gestkit.cli import show
-from gestkit.cli.options import Json, Partial, Rate
+from gestkit.cli.options import Channels, Json, Partial, Rate
 
-Channels = Annotated[str | None, Option(help="A radar's columns, such as Q,I or ms,I,Q, or those to take, as 3,2.")]
 DETAILS = "problems", "unreadable", "faults", "duplicates", "leaks", "sensors", "labels_by_person", "annotations"
 """Lists that JSON has in full, and that people get a summary of."""
 

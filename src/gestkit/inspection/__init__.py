@@ -68,7 +68,7 @@ def _take(path: Path, hints: Hints, plot: str | Path | None) -> dict[str, Any]:
         plots.check_target(Path(plot), path)
     clips = clips_of(path, hints)
     streams = {clip.path.name: describe(clip) for clip in clips}
-    facts = next(iter(streams.values())) if len(streams) == 1 else {"kind": "take", "streams": streams}
+    facts: dict[str, Any] = next(iter(streams.values())) if len(streams) == 1 else {"kind": "take", "streams": streams}
     if labelled := annotations(path, hints):
         facts["annotations"] = [{"start": start, "end": end, "label": label} for start, end, label in labelled]
     if plot is not None:

@@ -34,10 +34,10 @@ def duplicates(contents: Sequence[Content]) -> list[dict[str, list[str]]]:
 
 def leaks(takes: Sequence[Take], contents: Sequence[Content]) -> list[dict[str, Any]]:
     """Each has a `kind` of content, overlap or person, `what` is shared, and its `splits`."""
-    people = defaultdict(set)
+    people: dict[str | None, set[str]] = defaultdict(set)
     for take in takes:
         people[take.person].add(take.split or "train")
-    shared = [
+    shared: list[tuple[str, str, set[str]]] = [
         *(("content", *_named(group)) for group in _copies(contents)),
         *(("overlap", *_named(pair)) for pair in _overlaps(contents)),
         *(("person", person, splits) for person, splits in people.items() if person),

@@ -31,9 +31,12 @@ class Graph:
         options.add_session_config_entry("session.load_model_format", "ONNX")
         options.log_severity_level = 4
         _ration(options, weights=4 * len(model))  # Weights of 8 bits may be unpacked to 32.
-        self._session = onnxruntime.InferenceSession(
-            model, options, providers=["CPUExecutionProvider"], enable_fallback=False
-        )
+        try:
+            self._session = onnxruntime.InferenceSession(
+                model, options, providers=["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # ONNX Runtime's errors have no common base.
+            raise ValueError(_quoted(error)) from error
         self._input, self._outputs = self._session.get_inputs()[0].name, [self._session.get_outputs()[0].name]
         self._name, self._row = name, width and (width,)
 
@@ -42,10 +45,15 @@ class Graph:
             rows = self._session.run(self._outputs, {self._input: array})[0]
             if rows.dtype.kind != "f" or rows.shape != (len(array), *(self._row or rows.shape[1:])):
                 raise ValueError(f"it gives {rows.dtype} shaped {rows.shape}")
-        except Exception as error:  # ONNX Runtime's errors have no common base.
-            cause = f"has a graph that cannot run ({' '.join(str(error).split())[-160:]!r})"
+        except Exception as error:
+            cause = f"has a graph that cannot run ({_quoted(error)})"
             raise ModelError(self._name, cause, "Copy it again, or train it again") from error
         return rows
+
+
+def _quoted(error: Exception) -> str:
+    """The end of a message, which says the most. It may repeat any text from the graph."""
+    return repr(" ".join(str(error).split())[-110:])
 
 
 def _ration(options: onnxruntime.SessionOptions, weights: int) -> None:
