@@ -67,7 +67,7 @@ def test_gain_and_offset_do_not_change_the_window(first, second, offset):
     assert np.abs(changed - FRONT.window(features(samples))).mean() < 0.003
 
 
-@pytest.mark.parametrize("rate", [1000, 44100, 48000])
+@pytest.mark.parametrize("rate", [1000, 44100, 48000, 250_000])
 def test_another_sample_rate_gives_the_same_window(rate):
     samples = gesture()
     resampled = signal.resample_poly(samples - samples.mean(0), rate, 2000)

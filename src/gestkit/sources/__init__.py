@@ -11,12 +11,13 @@ import numpy as np
 from gestkit.errors import RecordingError
 from gestkit.sources import limits
 from gestkit.sources.arrays import array_source
+from gestkit.sources.channels import columns_of
 from gestkit.sources.formats import READERS, SUFFIXES, reader
 from gestkit.sources.frames import folder_source, frame_files
 from gestkit.sources.names import is_clutter, named, natural
 from gestkit.sources.radar import bgt60
 from gestkit.sources.takes import clips_of, is_take, modalities
-from gestkit.types import Chunk, Hints, Source
+from gestkit.types import Chunk, Hints, Radar, Source
 
 __all__ = ["READERS", "SUFFIXES", "annotations", "clips_of", "is_clutter", "is_take", "natural", "open_source"]
 
@@ -35,14 +36,21 @@ def open_source(recording: Path | np.ndarray, hints: Hints) -> Source:
     def chunks() -> Iterator[Chunk]:
         with _reading(source.name):
             for chunk in source.chunks():
-                limits.check_duration(source.name, chunk.time)
-                if chunk.data.dtype.kind in "fc" and not np.isfinite(chunk.data).all():
-                    raise RecordingError(
-                        source.name, "holds non-finite values (NaN or infinity)", "Repair or record it again"
-                    )
+                _check(source, chunk)
                 yield chunk
 
     return replace(source, chunks=chunks)
+
+
+def _check(source: Source, chunk: Chunk) -> None:
+    limits.check_duration(source.name, chunk.time)
+    if chunk.data.dtype.kind in "fc":
+        values = columns_of(chunk.data)
+        largest = max(values.max(), -values.min())
+        if not np.isfinite(largest):
+            raise RecordingError(source.name, "holds non-finite values (NaN or infinity)", "Repair or record it again")
+        if largest > limits.MAX_VALUE and isinstance(source.signal, Radar):
+            raise RecordingError(source.name, "holds values too large to be samples", "Check how it was saved")
 
 
 def annotations(path: Path, hints: Hints = Hints()) -> list[tuple[float, float, str]]:

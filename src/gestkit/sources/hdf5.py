@@ -7,15 +7,13 @@ from pathlib import Path
 
 from gestkit.errors import RecordingError
 from gestkit.sources.faults import parsing
+from gestkit.sources.limits import MAX_CHUNK
 from gestkit.types import Hints, Source
 
 try:
     import h5py
 except ModuleNotFoundError as error:
     raise RecordingError("HDF5", "needs h5py, which is not installed", 'Run pip install "gestkit[formats]"') from error
-
-MAX_CHUNK = 256 << 20
-"""Bytes. The library unpacks a whole chunk to read any part of it."""
 
 
 def read(path: Path, hints: Hints) -> Source:

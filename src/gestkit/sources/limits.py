@@ -6,6 +6,8 @@ MAX_SECONDS = 48 * 3600
 """Of a file, gaps included. A live stream has no end."""
 MIN_RATE, MAX_RATE = 50, 2_000_000
 """Radar samples a second."""
+MAX_VALUE = 1e15
+"""Of a radar's sample, so that its power fits in float32."""
 MAX_ANTENNAS = 16
 MAX_COLUMNS = 64
 """Of a table, before any are picked."""
@@ -19,6 +21,8 @@ MAX_TEXT = 16 << 20
 """Characters in one line of a table, and bytes in a settings file."""
 MAX_UNPACKED = 4 << 30
 """Bytes that a compressed MAT file unpacks to."""
+MAX_CHUNK = 256 << 20
+"""Bytes in a chunk of an HDF5 file, all of which is unpacked to read any of it."""
 
 
 def check(name: object, amount: float, limit: float, unit: str, remedy: str) -> None:

@@ -71,5 +71,7 @@ def radar_source(name: str, rate: float | None, blocks: Blocks) -> Source:
 
 def is_iq(samples: np.ndarray) -> bool:
     """Not if Q is blank or a copy of I, as when a real signal is saved as stereo."""
-    is_one_channel = (samples != samples[0]).any() and (not samples.imag.any() or (samples.imag == samples.real).all())
+    with np.errstate(invalid="ignore"):
+        is_copy = not samples.imag.any() or (samples.imag == samples.real).all()
+        is_one_channel = is_copy and (samples != samples[0]).any()
     return np.iscomplexobj(samples) and not is_one_channel

@@ -48,7 +48,8 @@ def table_source(name: str, table: Table, hints: Hints) -> Source:
     columns, given = pick(name, names, hints.channels, list(clocks))
     if not columns:
         raise RecordingError(name, "has only columns that count or tell the time", REMEDY)
-    timed = given or {column: unit for column, unit in clocks.items() if unit != 0 and column not in columns}
+    found = {column: unit for column, unit in clocks.items() if unit != 0 and column not in columns}
+    timed = given or found
     clock = max(timed, key=lambda column: len(np.unique(first[:, column])), default=None)
     rate, unit = table.rate, 0.0
     if clock is not None:
@@ -71,7 +72,7 @@ def table_source(name: str, table: Table, hints: Hints) -> Source:
             start = 0
             if clock is not None:
                 times = block[:, clock].astype(float)
-                for row in np.flatnonzero(_gaps(_steps(name, times, last), unit)):
+                for row in np.flatnonzero(_gaps(_steps(name, times, last), unit)).tolist():
                     yield from [samples[start:row]] * bool(row)
                     yield float(times[row] - first[0, clock]) * unit
                     start = row
@@ -91,7 +92,7 @@ def clock_columns(rows: np.ndarray, names: Sequence[str], units: Sequence[str] =
         stated = next((UNITS[word] for word in words if word in UNITS), None)
         is_named = bool(words) and (words[0] in TIME or words[-1] in UNITS)
         rises = np.count_nonzero(step > 0)
-        if is_named and rises > 4 * np.count_nonzero(step < 0):
+        if is_named and rises >= 4 * np.count_nonzero(step < 0):
             found[column] = stated
         elif np.count_nonzero(step == 1) > 0.9 * max(len(step), 4):
             found[column] = 0
@@ -105,19 +106,20 @@ def _words(text: str) -> list[str]:
 
 
 def _timing(name: str, times: np.ndarray, unit: float | None, rate: float | None, hints: Hints) -> tuple[float, float]:
-    """The rate, unless it is stated, and the seconds in a unit of `times`."""
+    """The rate, and the seconds in a unit of `times`. A heading's `rate` may be from before an export was thinned."""
     steps = _steps(name, times[1:].astype(float), times[0])
     if not steps.any():
         raise RecordingError(name, "has a time column that stands still", "Save the times with more digits")
     step = float(steps[~_gaps(steps, unit)].mean())
-    if unit is None and not rate and step <= 1 / limits.MIN_RATE:
+    if unit is None and step <= 1 / limits.MIN_RATE:
         unit = 1.0
     if unit is None:
         if not (rate := rate or hints.rate):
             cause = f"has a time column that steps by {step:g}, and does not say in what unit"
             raise RecordingError(name, cause, "Give the rate with --rate, or the unit as in --channels ms,I,Q")
         unit = 1 / rate / step
-    return rate or float(f"{1 / step / unit:.6g}"), unit
+    measured = float(f"{1 / step / unit:.6g}")
+    return rate if rate and abs(rate / measured - 1) < 0.01 else measured, unit
 
 
 def _steps(name: str, times: np.ndarray, before: float) -> np.ndarray:

@@ -14,6 +14,10 @@ from gestkit.sources.channels import tokens
 CLOCK = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\b(\d\d?):(\d\d):(\d\d)[.,](\d+)(?:Z|\+\d\d:\d\d)?")
 LOGGED = re.compile(r"(?:\b([A-Za-z]\w{0,20}) ?[:=]\s{0,8})?(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 """A number in a serial log, such as `I:512`."""
+DRESSED = re.compile(r"\(?-?\d[\d ]{0,12}(?:[.,]\d+)?(?:\)|-| ?[mµμu]?[sV])")
+"""A number with brackets or a minus after it, or with a unit."""
+SAMPLED = 100
+"""Lines that decide the dialect."""
 MAX_ROW = 4096
 """Characters. A longer line is a whole channel, or is not a table's."""
 
@@ -79,7 +83,7 @@ class Dialect:
 def dialect_of(name: object, head: Sequence[str], channels: str | None) -> Dialect | None:
     """How the lines `head` are written, or None if they are not mostly rows of numbers."""
     lines = [line for line in head if re.search(r"\d", line) and not line.lstrip().startswith(("#", "%"))]
-    lines = lines[len(lines) // 2 :]
+    lines = lines[len(lines) // 2 :][-SAMPLED:]
 
     def mostly(pattern: str | re.Pattern[str]) -> bool:
         return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
@@ -88,13 +92,20 @@ def dialect_of(name: object, head: Sequence[str], channels: str | None) -> Diale
     base = Dialect(None, is_complex=is_complex, has_clock=mostly(CLOCK))
     lines = base.tidy("\n".join(lines)).split("\n")
     delimiters = [mark for mark in ";\t|," if mostly(re.escape(mark))][:1]
-    candidates = [replace(base, delimiter=mark) for mark in [*delimiters, None]] + [replace(base, is_log=True)]
-    dialect = max((_measured(candidate, lines) for candidate in candidates), key=_fitness)
+    candidates = [replace(base, delimiter=mark) for mark in [*delimiters, None]]
+    candidates += [replace(base, is_log=True)] * mostly(r"->|[A-Za-z]\d* ?[:=]|^\s*[(\[][^)\]]*[, ]")
+    dialect = base
+    for candidate in candidates:
+        if _fitness(dialect) < 2:
+            dialect = max(dialect, _measured(candidate, lines), key=_fitness)
     if not dialect.columns:
         return None
-    if dialect.delimiter == "," and not mostly('"') and _has_fractions(name, dialect, head, lines, channels):
+    if dialect.delimiter == "," and not mostly('"') and _has_fractions(name, dialect, head, channels):
         dialect = _measured(base, lines)
-    cells = [cells[i] for cells in map(dialect.cells, lines) for i in dialect.columns if i < len(cells)]
+    rows = [dialect.cells(line) for line in lines]
+    if dialect.delimiter and 2 * len(dressed := [c for row in rows for c in row if DRESSED.fullmatch(c)]) > len(rows):
+        raise RecordingError(name, f"has cells such as {dressed[0]!r}", "Save plain numbers, with units in the heading")
+    cells = [row[column] for row in rows for column in dialect.columns if column < len(row)]
     _check_thousands(name, cells)
     return replace(dialect, has_commas=any("," in cell for cell in cells)) if dialect.columns else None
 
@@ -106,19 +117,18 @@ def _measured(dialect: Dialect, lines: Sequence[str]) -> Dialect:
     return replace(dialect, columns=columns, width=Counter(map(len, rows)).most_common(1)[0][0])
 
 
-def _fitness(dialect: Dialect) -> tuple[bool, int]:
-    return bool(dialect.columns) and dialect.is_plain, len(dialect.columns)
+def _fitness(dialect: Dialect) -> int:
+    return bool(dialect.columns) * (1 + dialect.is_plain)
 
 
-def _has_fractions(
-    name: object, dialect: Dialect, head: Sequence[str], lines: Sequence[str], channels: str | None
-) -> bool:
+def _has_fractions(name: object, dialect: Dialect, head: Sequence[str], channels: str | None) -> bool:
     """Whether lines such as `0,0512` are one number with a decimal comma, and not two integers."""
-    rows = [row for row in map(dialect.cells, lines) if len(row) == dialect.width > 1]
-    if not rows or not all(re.fullmatch(r"-?\d+", cell) for row in rows for cell in row):
+    rows = [line.strip().split(",") for line in head if re.fullmatch(r"-?\d+(,-?\d+)+", line.strip())]
+    rows = [row for row in rows if len(row) == dialect.width]
+    if 2 * len(rows) <= sum(bool(re.match(r"\s*-?\d", line)) for line in head):
         return False
     padded = [any(re.match(r"0\d", cell) for cell in column) for column in zip(*rows, strict=True)]
-    is_evident = (padded[1] and not padded[0]) or any(row[0] == "-0" for row in rows)
+    is_evident = (any(padded[1::2]) and not any(padded[::2])) or any("-0" in row for row in rows)
     if dialect.width > 2 and is_evident:
         cause = f"has commas both in numbers and between them, as in {','.join(rows[0])}"
         raise RecordingError(name, cause, "Save it with semicolons between the columns")

@@ -18,7 +18,9 @@ def labels(dialect: Dialect, above: Sequence[str], first_row: str) -> tuple[list
     names = units = [""] * len(dialect.columns)
     if dialect.is_log:
         return [label for label, _ in LOGGED.findall(first_row)][: len(names)], units
-    for line in [line.lstrip("#% ") for line in above if re.search(r"\w", line)][:-3:-1]:
+    for line in [line.lstrip("#% ") for line in above if re.search(r"\w", line) and not is_spoilt_row(dialect, line)][
+        :-3:-1
+    ]:
         cells = dialect.cells(line if dialect.delimiter else re.sub(r" (?=[(\[])", "", line))
         if len(cells) > dialect.columns[-1] and (dialect.delimiter or len(cells) == dialect.width):
             cells = [cells[column] for column in dialect.columns]
@@ -26,6 +28,15 @@ def labels(dialect: Dialect, above: Sequence[str], first_row: str) -> tuple[list
                 return cells, units
             units = cells
     return names, units
+
+
+def is_spoilt_row(dialect: Dialect, line: str) -> bool:
+    """Whether a line above the first whole row has samples in it. A channel's name may be a digit, but no more."""
+    cells = dialect.cells(line)
+    numbers = [
+        cell for column, cell in enumerate(cells) if column in dialect.columns and dialect.number(cell) is not None
+    ]
+    return any(len(cell) > 1 for cell in numbers) and 2 * len(numbers) >= len(cells)
 
 
 def stated_rate(lines: Sequence[str]) -> float | None:

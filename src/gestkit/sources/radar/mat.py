@@ -23,7 +23,6 @@ from gestkit.sources.radar import variables
 from gestkit.sources.samples import BLOCK
 from gestkit.types import Hints, Source
 
-WHAT = "a MAT file"
 HEADER = 128
 MATRIX, COMPRESSED = 14, 15
 TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
@@ -35,17 +34,24 @@ PIECE = 1 << 20
 
 
 def read(path: Path, hints: Hints) -> Source:
-    with path.open("rb") as file:
-        header = file.read(HEADER)
-    if (version := header[-4:]) in (b"\0\2IM", b"\2\0MI"):
+    if _version(path) in (b"\0\2IM", b"\2\0MI"):
         from gestkit.sources import hdf5
 
         return hdf5.read(path, hints)
-    if version not in (b"\0\1IM", b"\1\0MI"):
+    return variables.source(path, variables_in(path), hints)
+
+
+def variables_in(path: Path) -> dict[str, variables.Variable]:
+    """The numeric arrays in a file of version 5 to 7. Those in a struct are named as `struct.field`."""
+    if not (order := {b"\0\1IM": "<", b"\1\0MI": ">"}.get(_version(path))):
         raise RecordingError(path, "is not a MAT file of version 5 or later", "Save it with save -v7 or -v7.3")
-    with parsing(path, WHAT, ValueError, LookupError, struct.error, zlib.error, RecursionError):
-        found = dict(_File(path, "<" if version.endswith(b"IM") else ">").variables())
-    return variables.source(path, found, hints)
+    with parsing(path, "a MAT file", ValueError, LookupError, struct.error, zlib.error, RecursionError):
+        return dict(_File(path, order).arrays())
+
+
+def _version(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEADER)[HEADER - 4 :]
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class _File:
     def __del__(self) -> None:
         self._copy.close()
 
-    def variables(self) -> Iterator[tuple[str, variables.Variable]]:
+    def arrays(self) -> Iterator[tuple[str, variables.Variable]]:
         for element in self._within(_Element(0, HEADER, self._path.stat().st_size - HEADER, False)):
             for matrix in self._within(self._unpack(element)) if element.kind == COMPRESSED else [element]:
                 yield from self._matrix(matrix, "")

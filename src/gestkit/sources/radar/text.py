@@ -14,6 +14,7 @@ from gestkit.sources.channels import columns_of
 from gestkit.sources.faults import warn
 from gestkit.sources.radar import heading, ifrt, lines
 from gestkit.sources.radar.dialect import MAX_ROW, Dialect, dialect_of
+from gestkit.sources.samples import first_block
 from gestkit.sources.tables import Table, clock_columns, table_source
 from gestkit.types import Hints, Source
 
@@ -21,8 +22,8 @@ HEAD = 400
 """Lines that show how a table is written."""
 MIN_ROWS = 16
 """Fewer rows of numbers are a note."""
-LISTINGS = {"path", "file", "filename", "start", "end"}
-"""Columns that make a table a list of takes or events."""
+LISTINGS = {"path", "label"}, {"file", "label"}, {"filename", "label"}, {"start", "end"}
+"""Pairs of columns that make a table a list of takes or events."""
 
 
 def read(path: Path, hints: Hints) -> Source:
@@ -41,19 +42,17 @@ def is_recording(path: Path) -> bool:
         head = _head(path)
         if ifrt.is_text(head[0]):
             return True
+        if len(head) < MIN_ROWS and max(map(len, head)) <= MAX_ROW:
+            return False
+        headings = [set(re.split(r'[\s,;|"]+', line.casefold())) for line in head[:MIN_ROWS]]
+        if any(pair <= words for words in headings for pair in LISTINGS):
+            return False
         if (table := _table(path, head, None, only_head=True)) is None:
             return False
-        rows = next(table.blocks(), None)
+        rows = columns_of(first_block(str(path), table.blocks))
     except (RecordingError, OSError):
         return True
-    names = [name.casefold() for name in table.names or ()]
-    if (
-        not isinstance(rows, np.ndarray)
-        or len(rows) < MIN_ROWS
-        or LISTINGS & {*re.findall(r"\w+", head[0].casefold())} & {*names, "path"}
-    ):
-        return False
-    return len(clock_columns(columns_of(rows), names, table.units)) < columns_of(rows).shape[1]
+    return len(rows) >= MIN_ROWS and len(clock_columns(rows, table.names or (), table.units)) < rows.shape[1]
 
 
 def _head(path: Path) -> list[str]:
@@ -66,13 +65,14 @@ def _table(path: Path, head: list[str], channels: str | None, *, only_head: bool
     if (dialect := dialect_of(path, head, channels)) is None:
         return None
     head = dialect.tidy("\n".join(head)).split("\n")
-    rows = [index for index, line in enumerate(head) if dialect.row(line) is not None]
+    parsed = {index: row for index, line in enumerate(head) if (row := dialect.row(line)) is not None}
+    rows = list(parsed)
     if not rows:
         return None
     # A line of a long heading can look like a row, but then the lines after it do not.
     written = [index for index, line in enumerate(head) if not _is_blank(line)]
     runs = (written[i : i + 3] for i in range(len(written)))
-    start = next((run[0] for run in runs if set(run) <= set(rows)), rows[0])
+    start = next((run[0] for run in runs if set(run) <= parsed.keys()), rows[0])
     if start == written[0] and dialect.cells(head[start]) == list(map(str, range(dialect.width))) and start != rows[-1]:
         start = rows[1]  # pandas numbers columns that have no names.
     names, units = heading.labels(dialect, head[:start], head[start])
@@ -82,7 +82,15 @@ def _table(path: Path, head: list[str], channels: str | None, *, only_head: bool
         names, units = ([label for label in labels for _ in "IQ"] for labels in (names, units))
     rate = heading.stated_rate(head[: start + 16])
     if only_head:
-        return Table(lambda: iter([np.array([dialect.row(head[row]) for row in rows])]), rate, 0, names, units)
+        return Table(lambda: iter([np.array(list(parsed.values()))]), rate, 0, names, units)
+    if spoilt := [
+        line
+        for line in head[:start]
+        if heading.is_spoilt_row(dialect, line)
+        and len(dialect.cells(line)) == dialect.width
+        and not heading.stated_rate([line])
+    ]:
+        warn(f"{path}: {spoilt[0][:60]!r}, above its first whole row, is left out")
     return Table(lambda: _blocks(path, dialect, start), rate, 0, names, units)
 
 
@@ -92,8 +100,10 @@ def _is_blank(line: str) -> bool:
 
 def _is_prose(dialect: Dialect, rows: Sequence[str], names: Sequence[str]) -> bool:
     """Whether rows have words that outnumber their numbers, or that vary and have no heading."""
-    notes = [[cell for cell in dialect.cells(row) if cell and dialect.number(cell) is None] for row in rows]
-    notes = notes[len(notes) // 2 :]
+    notes = [
+        [cell for cell in dialect.cells(row) if cell and dialect.number(cell) is None]
+        for row in rows[len(rows) // 2 :][-MIN_ROWS:]
+    ]
     is_wordy = dialect.delimiter is None and len(notes[-1]) > len(dialect.columns)
     return is_wordy or (not any(names) and len({tuple(note) for note in notes}) > 2)
 
