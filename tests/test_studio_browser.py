@@ -15,7 +15,6 @@ from playwright.sync_api import expect, sync_playwright
 
 import gestkit
 from gestkit import datasets
-from gestkit.demo import SMALL_CAMERA, SMALL_RADAR
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
 PATIENCE = 300_000
@@ -118,7 +117,7 @@ def train(page):
 
 
 def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path):
-    with studio(folder := tmp_path / "data", epochs=40, settings=SMALL_RADAR) as (page, _):
+    with studio(folder := tmp_path / "data", epochs=40) as (page, _):
         page.get_by_role("button", name="Use the simulator").click()
         name(page, "left", "poke")
         card(page, "left").get_by_label("The simulated hand makes").select_option("single-swipe")
@@ -129,6 +128,8 @@ def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path
         expect(page.locator("#prompt")).to_contain_text("Now: idle")
         page.keyboard.press("Escape")
         train(page)
+        page.get_by_role("button", name="of poke, taken for poke").click()
+        expect(page.locator("#cell .tile").first).to_have_attribute("title", "poke/take-005.wav")
 
         page.get_by_role("link", name="Next: try it").click()
         page.get_by_label("Sensitivity").fill("50")
@@ -152,7 +153,7 @@ def test_a_webcam_from_nothing_to_the_right_live_event(studio, camera, tmp_path)
         page.get_by_role("button", name="Use my webcam").click()
         expect(page.locator("#sensor-status")).to_have_text("Live")
 
-    with studio(tmp_path / "data", epochs=40, settings=SMALL_CAMERA) as (page, _):
+    with studio(tmp_path / "data", epochs=40) as (page, _):
         name(page, "across", "down")
         page.get_by_label("Seconds a take").fill("2")
         for gesture in "across", "down":

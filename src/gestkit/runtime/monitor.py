@@ -33,16 +33,11 @@ class Monitor:
         self._last: Span = -np.inf, -np.inf
         self.ended: list[Span] = []
         """The motions that the last chunk completed, whether or not they were gestures."""
-        own = float(np.mean([branch.detection.threshold for branch in self._branches]))
-        self.threshold = own if threshold is None else threshold
+        self.set_threshold(threshold)
 
-    @property
-    def threshold(self) -> float:
-        return self._threshold
-
-    @threshold.setter
-    def threshold(self, value: float) -> None:
-        self._threshold, self._detector = value, Detector(self._branches, value, {})
+    def set_threshold(self, threshold: float | None) -> None:
+        """With None, the model's own. A motion that is under way may give no event."""
+        self._detector = Detector(self._branches, threshold, {})
 
     def push(self, chunk: Chunk) -> list[Event]:
         """The events that `chunk` completes."""

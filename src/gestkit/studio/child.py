@@ -5,9 +5,12 @@ import logging
 import os
 import sys
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import gestkit
 from gestkit.errors import GestkitError
+from gestkit.recording.edits import relative
 
 
 def _say(**values: object) -> None:
@@ -22,10 +25,20 @@ def _note(record: logging.LogRecord) -> bool:
     return False
 
 
+def _train(data: str, **options: Any) -> None:
+    def within(path: str) -> str:
+        return relative(Path(data), Path(path))
+
+    model = gestkit.train(data, **options, on_step=lambda step: _say(step=asdict(step)))
+    held_out = [asdict(take) | {"path": within(take.path)} for take in model.held_out]
+    advice = [{"text": each.text, "takes": list(map(within, each.takes))} for each in model.advice]
+    _say(review={"held_out": held_out, "advice": advice})
+
+
 if __name__ == "__main__":
     logging.getLogger("gestkit").addFilter(_note)
     try:
-        gestkit.train(**json.loads(sys.argv[1]), on_step=lambda step: _say(step=asdict(step)))
+        _train(**json.loads(sys.argv[1]))
     except (GestkitError, OSError) as error:
         _say(error=str(error))
         sys.exit(1)

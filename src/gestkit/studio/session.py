@@ -83,8 +83,8 @@ class Session:
                 self._puppet.cue(command.simulated)
             case Watch(on=False):
                 self._monitor = None
-            case Watch() if self._monitor and command.threshold is not None:
-                self._monitor.threshold = command.threshold
+            case Watch() if self._monitor:
+                self._monitor.set_threshold(command.threshold)
             case Watch():
                 self._monitor = Monitor(self._load(), self._source, command.threshold)
 

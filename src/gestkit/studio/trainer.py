@@ -1,20 +1,24 @@
 """Training in a process of its own, so that the page never waits for it and cancelling is immediate."""
 
+import hashlib
 import json
 import subprocess
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from gestkit.errors import ModelError
 from gestkit.evaluation.metrics import wilson
 from gestkit.files import atomic
 from gestkit.runtime.model import Model
 from gestkit.studio.library import Library
+from gestkit.studio.messages import REFUSALS, explain
 
 POINTS = 80
 """In a curve. Each is the mean of its share of the steps."""
@@ -45,7 +49,8 @@ class Trainer:
             self._library.own("model.gest.training")
             arguments = {"data": str(self._library.root), "out": str(self.path), **self._options}
             self.path.parent.mkdir(exist_ok=True)
-            self._run = _Run(arguments, self._library.describe()["edition"], self._library.own("trained-on"))
+            edition = self._library.describe()["edition"]
+            self._run = _Run(arguments, lambda review: self._keep(review | {"edition": edition}))
 
     def cancel(self) -> None:
         if self._run:
@@ -58,24 +63,31 @@ class Trainer:
         """The model's scores on takes that it was not trained on, and which `edition` of the folder it knows."""
         if not self.path.exists():
             return None
-        card, edition = self.load().card, self._library.own("trained-on")
-        held_out = [take.model_dump(mode="json") for take in getattr(card, "held_out", [])]
-        right = sum(take["label"] == take["predicted"] for take in held_out)
-        thresholds = [branch.detection.threshold for branch in card.branches.values() if branch.detection]
-        return {
+        card, kept = self.load().card, self._library.own("review.json")
+        review = json.loads(kept.read_bytes()) if kept.exists() else {}
+        if review.get("model") != self._digest():  # Someone has put another model here.
+            review = {"held_out": [], "advice": [], "edition": None}
+        count, right = len(review["held_out"]), sum(take["label"] == take["predicted"] for take in review["held_out"])
+        live = [(branch.detection.threshold, branch.weight) for branch in card.branches.values() if branch.detection]
+        thresholds, weights = np.reshape(live, (-1, 2)).T
+        return review | {
             "labels": card.labels,
-            "held_out": held_out,
-            "interval": wilson(right, len(held_out)) if held_out else None,
-            "advice": [advice.model_dump(mode="json") for advice in getattr(card, "advice", [])],
-            "threshold": sum(thresholds) / len(thresholds) if thresholds else None,
-            "bytes": self.path.stat().st_size,
+            "interval": wilson(right, count) if count else None,
+            "threshold": np.average(thresholds, weights=weights) if live else None,
             "made": self.path.stat().st_mtime,
-            "edition": edition.read_text() if edition.exists() else None,
         }
+
+    def _keep(self, review: dict[str, Any]) -> None:
+        """It names the user's files, so it is no part of the model."""
+        with atomic(self._library.own("review.json")) as file:
+            file.write(json.dumps(review | {"model": self._digest()}).encode())
+
+    def _digest(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()
 
 
 class _Run:
-    def __init__(self, arguments: Mapping[str, object], edition: str, mark: Path) -> None:
+    def __init__(self, arguments: Mapping[str, object], keep: Callable[[dict[str, Any]], None]) -> None:
         # -P keeps its neighbours from hiding other modules. In a session of its own, Ctrl-C reaches only the studio.
         command = [sys.executable, "-P", str(Path(__file__).with_name("child.py")), json.dumps(arguments)]
         self._process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
@@ -84,7 +96,8 @@ class _Run:
         self._step: dict[str, Any] | None = None
         self._sums: dict[str, dict[int, tuple[float, float, int]]] = {}
         self._notes, self._lock = deque[dict[str, Any]](maxlen=100), threading.Lock()
-        threading.Thread(target=self._follow, args=(edition, mark), daemon=True).start()
+        self._keep = keep
+        threading.Thread(target=self._follow, daemon=True).start()
 
     def cancel(self) -> None:
         with self._lock:
@@ -102,7 +115,7 @@ class _Run:
             facts = {"state": self.state, "error": self._error, "step": self._step, "notes": list(self._notes)}
             return facts | {"curves": curves, "seconds": (self._ended or time.monotonic()) - self._began}
 
-    def _follow(self, edition: str, mark: Path) -> None:
+    def _follow(self) -> None:
         with self._process as process:
             assert process.stdout
             for line in process.stdout:
@@ -115,9 +128,6 @@ class _Run:
                 self.state = "failed" if process.returncode else "done"
             if self.state == "failed" and not self._error:
                 self._error = f"Training ended with status {process.returncode}. The terminal may say why."
-            if not process.returncode:
-                with atomic(mark) as file:
-                    file.write(edition.encode())
 
     def _hear(self, message: dict[str, Any]) -> None:
         if step := message.get("step"):
@@ -125,6 +135,11 @@ class _Run:
             point = (step["step"] * POINTS - 1) // step["steps"]
             loss, right, n = sums.get(point, (0.0, 0.0, 0))
             sums[point] = loss + step["loss"], right + step["accuracy"], n + 1
+        elif "review" in message:
+            try:
+                self._keep(message["review"])
+            except REFUSALS as error:
+                self.state, self._error = "failed", explain(error)
         elif "error" in message:
             self._error = message["error"]
         elif "note" in message:

@@ -53,7 +53,7 @@ function advice({ text, takes }) {
 }
 
 function draw() {
-  if (!state.model) return fill($("#results"));
+  if (!state.model?.edition) return fill($("#results"));
   const { held_out: heldOut, interval } = state.model, wrong = heldOut.filter((take) => take.label !== take.predicted);
   const right = heldOut.length - wrong.length;
   chosen ??= wrong[0] ?? heldOut[0];

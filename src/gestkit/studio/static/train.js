@@ -23,7 +23,8 @@ function chart(title, hint, curves, column, format, ceiling) {
 function words() {
   const { state: phase, step, seconds } = state.training, [isReady, advice] = readiness();
   if (phase === "running") {
-    const doing = !step ? "Reading the takes" : step.step < step.steps ? `Epoch ${step.epoch} of ${step.epochs}` : "Checking and saving the model";
+    const doing = !step ? "Reading the takes"
+      : step.step < step.steps ? `Learning from ${step.branch}, epoch ${step.epoch} of ${step.epochs}` : "Checking and saving";
     return ["Training…", `${doing}. You can leave this page, and it will carry on.`];
   }
   const kept = state.model ? " The earlier model is kept." : "";
@@ -45,7 +46,7 @@ function draw() {
   const hadFocus = document.activeElement.matches("#start, #cancel");
   const visible = { "to-record": !isReady && !isRunning, start: isReady && !isRunning, cancel: isRunning, "to-try": isCurrent && !isRunning,
     progress: isRunning, "train-error": error, counts: state.library.takes.length, results: !isRunning, log: notes.length,
-    "to-come": !step && (isRunning || !state.model) };
+    "to-come": !step && (isRunning || !state.model?.edition) };
   for (const [id, isVisible] of Object.entries(visible)) $(`#${id}`).hidden = !isVisible;
   if (hadFocus) $(isRunning ? "#cancel" : "#start").focus({ preventScroll: true });
   if (step && step.step < step.steps) $("#progress").value = step.step / step.steps;
