@@ -59,7 +59,7 @@ class Windows(Lessons):
         self.size, self.idle_target = size, [*classes, IDLE].index(IDLE)
         self.targets = np.full(len(self), self.idle_target)
         """Each window's class. If idle is not among the classes, it comes after them."""
-        self.targets[: len(self.examples)] = [classes.index(example.label) for example in self.examples]
+        self.targets[: len(self.examples)] = [[*classes, IDLE].index(example.label) for example in self.examples]
         self.augmenter = AUGMENTERS[type(frontend)](frontend, (e.features[branch] for e in spread(examples, 200)))
 
     def __len__(self) -> int:
