@@ -263,7 +263,7 @@ def test_the_monitor_gives_a_streams_events_with_their_scores(bundled):
     samples = np.concatenate([scene.samples for scene in islice(scenes, 9)])
     chunks = [Chunk(at / 2000, samples[at : at + 100]) for at in range(0, len(samples), 100) if at != 1000]
     source = Source("radar", RADAR, lambda: iter(chunks))
-    monitor, events = Monitor(bundled, source), []
+    monitor, events = Monitor(bundled.stream(), source), []
     for chunk in chunks:
         events += (new := monitor.push(chunk))
         scores = monitor.scores()
@@ -321,12 +321,12 @@ def test_a_missed_gesture_is_saved_as_a_take_and_sensitivity_finds_the_next(tmp_
     (tmp_path / ".studio").mkdir()
     shutil.copy(BUNDLED, tmp_path / ".studio/model.gest")
     with opened(tmp_path) as client, connected(client, "sim:?speed=5&gestures=single-round") as channel:
-        channel.send_json({"type": "watch", "on": True, "threshold": 1})
+        channel.send_json({"type": "watch", "threshold": 1})
         missed = until(channel, "moment")
         keep = {"type": "keep", "start": missed["start"], "end": missed["end"], "label": "round", "person": "Ann"}
         channel.send_json(keep)
         saved = until(channel, "saved")
-        channel.send_json({"type": "watch", "on": True, "threshold": 0.5})
+        channel.send_json({"type": "watch", "threshold": 0.5})
         channel.send_json(keep | {"start": -99})
         assert "no longer" in until(channel, "problem")["text"]
         assert "single-round" in [until(channel, "moment")["label"] for _ in range(2)]

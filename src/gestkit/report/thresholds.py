@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from gestkit.errors import GestkitError
 from gestkit.evaluation import EventEvaluation
 from gestkit.evaluation.matching import match, scored
-from gestkit.frontends import route
 from gestkit.progress import track
 from gestkit.runtime.model import Model
 from gestkit.sources import open_source
@@ -28,22 +27,21 @@ class Point(NamedTuple):
 
 def trade(result: EventEvaluation, model: Model) -> dict[str, Any] | None:
     """A point for each threshold, and the model's own as it was measured. Nothing if a recording cannot be read."""
-    detections = {name: branch.detection for name, branch in model.card.branches.items() if branch.detection}
+    detections = [branch.detection for branch in model.card.branches.values() if branch.detection]
     counts, own = {threshold: Counter[str]() for threshold in THRESHOLDS}, []
     for recording in track(result.recordings, "Trying other thresholds"):
         try:
             source = open_source(Path(recording.path), recording.hints)
+            own.append(model.stream().connect(source).threshold)
             candidates = scored(list(model.stream(threshold=0).follow(source)), recording.gestures, recording.unscored)
         except GestkitError:
             return None
-        voters = route([source], {name: model.frontends[name] for name in detections})
-        own.append(sum(detections[name].threshold for name in voters) / len(voters))
         for threshold, count in counts.items():
             events = [event for event in candidates if event.confidence >= threshold]
             count.update(outcome.kind for outcome in match(recording.gestures, events))
     return {
         "curve": [Point(threshold, count["missed"], count["false"]) for threshold, count in counts.items()],
         "own": Point(mode(own), result.n - result.right, result.false),
-        "is_exact": not any(detection.returns or detection.poses for detection in detections.values()),
-        "has_poses": any(detection.poses for detection in detections.values()),
+        "is_exact": not any(detection.returns or detection.poses for detection in detections),
+        "has_poses": any(detection.poses for detection in detections),
     }

@@ -51,14 +51,14 @@ class Detector:
     """
 
     def __init__(self, branches: Sequence[Branch], threshold: float | None, repeat: Mapping[str, float]) -> None:
-        self._branches, self._settings = branches, branches[0].detection
+        self.branches, self._settings = branches, branches[0].detection
         self._margins = branches[0].recogniser.frontend.margins
-        self._labels = [*self._settings.durations, IDLE]
-        own = float(
-            np.average([b.detection.threshold for b in branches], weights=[b.recogniser.weight for b in branches])
-        )
-        self._threshold = own if threshold is None else threshold
-        self._segmenter, self._poses = Segmenter(self._settings.gate), Poses(self._settings.poses, repeat)
+        self.labels = [*self._settings.durations, IDLE]
+        own = np.average([b.detection.threshold for b in branches], weights=[b.recogniser.weight for b in branches])
+        self.threshold = float(own) if threshold is None else threshold
+        self.ended: list[Span] = []
+        """The motions that the last frames completed, whether or not they were gestures."""
+        self.segmenter, self._poses = Segmenter(self._settings.gate), Poses(self._settings.poses, repeat)
         self._longest = 1.5 * max(longest for _, longest in self._settings.durations.values()) + 0.5
         self._last: Event | None = None
         self._whole_from = -np.inf
@@ -71,9 +71,10 @@ class Detector:
         """The events that the next frames, from each branch, complete."""
         leader = features[0]
         oldest = leader.times[0] - self._longest - self._settings.gate.pause - 1 if len(leader) else -np.inf
-        for branch, part in zip(self._branches, features, strict=True):
+        for branch, part in zip(self.branches, features, strict=True):
             branch.add(part, oldest)
-        motions = dict(self._segmenter.push(leader.times, leader.motion))
+        motions = dict(self.segmenter.push(leader.times, leader.motion))
+        self.ended = list(motions.values())
         looks = set(self._poses.due(leader.times))
         events: list[Event | None] = []
         for time in sorted({*motions, *looks}):
@@ -82,6 +83,10 @@ class Detector:
             if time in looks:
                 events.append(self._poses.saw(*self._classify((time - HOLD, time)), time))
         return [event for event in events if event]
+
+    def scores(self, span: Span) -> np.ndarray:
+        """How likely each of `labels` is, for the frames in `span`."""
+        return late_fusion(branch.vote(span, self.labels) for branch in self.branches)
 
     def _motion(self, span: Span, now: float) -> list[Event]:
         if span[1] - span[0] > self._longest or span[0] < self._whole_from:
@@ -101,7 +106,7 @@ class Detector:
         """The gesture that the motion in `span` is, if the network is sure and it lasts as long as that one does."""
         seen = span[0] - before, min(span[1] + after, now)
         shortest = min(shortest for shortest, _ in self._settings.durations.values())
-        if span[1] - span[0] < shortest or len(take := self._branches[0].between(*seen)) < 2:
+        if span[1] - span[0] < shortest or len(take := self.branches[0].between(*seen)) < 2:
             return None
         start, end = active(take)
         label, confidence = self._classify(seen)
@@ -117,12 +122,12 @@ class Detector:
         return self._poses.take_up(event)
 
     def _classify(self, span: Span) -> tuple[str, float]:
-        fused = late_fusion(branch.vote(span, self._labels) for branch in self._branches)
+        fused = self.scores(span)
         best = int(fused.argmax())
-        return self._labels[best] if fused[best] >= self._threshold else IDLE, float(fused[best])
+        return self.labels[best] if fused[best] >= self.threshold else IDLE, float(fused[best])
 
     def _turning_point(self, span: Span) -> float | None:
         """The stillest moment in the middle half of a motion."""
         quarter = (span[1] - span[0]) / 4
-        middle = self._branches[0].between(span[0] + quarter, span[1] - quarter)
+        middle = self.branches[0].between(span[0] + quarter, span[1] - quarter)
         return float(middle.times[middle.motion.argmin()]) if len(middle) else None

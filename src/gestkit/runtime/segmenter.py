@@ -32,6 +32,11 @@ class Segmenter:
         self._loud: deque[tuple[float, float]] = deque(maxlen=MAX_FRAMES)
         self._peak = -math.inf
 
+    @property
+    def under_way(self) -> Span | None:
+        """The motion so far, if one has started and not ended."""
+        return (self._loud[0][0], self._loud[-1][0]) if self._loud else None
+
     def push(self, times: np.ndarray, motion: np.ndarray) -> list[tuple[float, Span]]:
         """The motions that these frames complete, each with the time of the frame that completes it."""
         gate, quietest, found = self._gate, self._quietest, []

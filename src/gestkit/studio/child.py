@@ -20,25 +20,29 @@ def _say(**values: object) -> None:
         os._exit(1)
 
 
-def _note(record: logging.LogRecord) -> bool:
-    _say(note=record.getMessage(), warning=record.levelno >= logging.WARNING)
-    return False
-
-
 def _train(data: str, **options: Any) -> None:
+    """Takes are named from `data` down, as the page names them."""
+
     def within(path: str) -> str:
         return relative(Path(data), Path(path))
 
-    model = gestkit.train(data, **options, on_step=lambda step: _say(step=asdict(step)))
+    def short(text: object) -> str:
+        return str(text).replace(f"{data}{os.sep}", "")
+
+    def note(record: logging.LogRecord) -> bool:
+        _say(note=short(record.getMessage()), warning=record.levelno >= logging.WARNING)
+        return False
+
+    logging.getLogger("gestkit").addFilter(note)
+    try:
+        model = gestkit.train(data, **options, on_step=lambda step: _say(step=asdict(step)))
+    except (GestkitError, OSError) as error:
+        _say(error=short(error))
+        sys.exit(1)
     held_out = [asdict(take) | {"path": within(take.path)} for take in model.held_out]
-    advice = [{"text": each.text, "takes": list(map(within, each.takes))} for each in model.advice]
+    advice = [{"text": short(each.text), "takes": list(map(within, each.takes))} for each in model.advice]
     _say(review={"held_out": held_out, "advice": advice})
 
 
 if __name__ == "__main__":
-    logging.getLogger("gestkit").addFilter(_note)
-    try:
-        _train(**json.loads(sys.argv[1]))
-    except (GestkitError, OSError) as error:
-        _say(error=str(error))
-        sys.exit(1)
+    _train(**json.loads(sys.argv[1]))

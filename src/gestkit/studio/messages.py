@@ -69,9 +69,10 @@ class Stop(Settings):
 
 
 class Watch(Settings):
+    """Run the model, or with no threshold, stop it."""
+
     type: Literal["watch"]
-    on: bool
-    threshold: float | None = Field(default=None, ge=0, le=1)
+    threshold: float | None = Field(ge=0, le=1)
 
 
 class Perform(Settings):

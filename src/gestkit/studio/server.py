@@ -10,9 +10,9 @@ from pathlib import Path
 import uvicorn
 
 from gestkit.errors import GestkitError
-from gestkit.progress import console
 from gestkit.studio.app import create_app
 from gestkit.studio.sensors import MAX_FRAME_BYTES
+from gestkit.terminal import console
 
 
 def serve(

@@ -81,19 +81,19 @@ class Session:
                 self._recorder.keep(command)
             case Perform() if self._puppet:
                 self._puppet.cue(command.simulated)
-            case Watch(on=False):
+            case Watch(threshold=None):
                 self._monitor = None
-            case Watch() if self._monitor:
-                self._monitor.set_threshold(command.threshold)
+            case Watch(threshold=float(threshold)) if self._monitor:
+                self._monitor.detector.threshold = threshold
             case Watch():
-                self._monitor = Monitor(self._load(), self._source, command.threshold)
+                self._monitor = Monitor(self._load().stream(threshold=command.threshold), self._source)
 
     def _recognise(self, monitor: Monitor, chunk: Chunk) -> None:
         """Motions that gave no event are told of too, as one of them may be a gesture that was missed."""
         events = monitor.push(chunk)
         for event in events:
             self._tell({"type": "moment", **asdict(event)})
-        for start, end in [] if events else monitor.ended:
+        for start, end in [] if events else monitor.detector.ended:
             if end - start >= SHORTEST_MOTION:
                 self._tell({"type": "moment", "label": None, "start": start, "end": end})
 

@@ -11,8 +11,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gestkit.errors import ModelError
 from gestkit.evaluation.metrics import wilson
 from gestkit.files import atomic
@@ -21,7 +19,7 @@ from gestkit.studio.library import Library
 from gestkit.studio.messages import REFUSALS, explain
 
 POINTS = 80
-"""In a curve. Each is the mean of its share of the steps."""
+"""In the curve of a first run. Each is the mean of its share of the steps."""
 
 
 class Trainer:
@@ -63,17 +61,16 @@ class Trainer:
         """The model's scores on takes that it was not trained on, and which `edition` of the folder it knows."""
         if not self.path.exists():
             return None
-        card, kept = self.load().card, self._library.own("review.json")
+        model, kept = self.load(), self._library.own("review.json")
         review = json.loads(kept.read_bytes()) if kept.exists() else {}
         if review.get("model") != self._digest():  # Someone has put another model here.
             review = {"held_out": [], "advice": [], "edition": None}
         count, right = len(review["held_out"]), sum(take["label"] == take["predicted"] for take in review["held_out"])
-        live = [(branch.detection.threshold, branch.weight) for branch in card.branches.values() if branch.detection]
-        thresholds, weights = np.reshape(live, (-1, 2)).T
+        has_clock = any(branch.detection for branch in model.card.branches.values())
         return review | {
-            "labels": card.labels,
+            "labels": model.labels,
             "interval": wilson(right, count) if count else None,
-            "threshold": np.average(thresholds, weights=weights) if live else None,
+            "threshold": model.stream().threshold if has_clock else None,
             "made": self.path.stat().st_mtime,
         }
 
@@ -95,6 +92,8 @@ class _Run:
         self._ended: float | None = None
         self._step: dict[str, Any] | None = None
         self._sums: dict[str, dict[int, tuple[float, float, int]]] = {}
+        self._first_run: dict[str, int] = {}
+        """Its steps. The run that finishes a branch counts afresh, and its curve carries on past 1."""
         self._notes, self._lock = deque[dict[str, Any]](maxlen=100), threading.Lock()
         self._keep = keep
         threading.Thread(target=self._follow, daemon=True).start()
@@ -132,7 +131,8 @@ class _Run:
     def _hear(self, message: dict[str, Any]) -> None:
         if step := message.get("step"):
             self._step, sums = step, self._sums.setdefault(step["branch"], {})
-            point = (step["step"] * POINTS - 1) // step["steps"]
+            first = self._first_run.setdefault(step["branch"], step["steps"])
+            point = ((step["step"] + first * step["is_finishing"]) * POINTS - 1) // first
             loss, right, n = sums.get(point, (0.0, 0.0, 0))
             sums[point] = loss + step["loss"], right + step["accuracy"], n + 1
         elif "review" in message:

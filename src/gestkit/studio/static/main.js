@@ -24,7 +24,7 @@ function navigate() {
 
 function drawSteps() {
   const { library, training, model } = state, isTraining = training.state === "running";
-  const progress = training.step ? percent(training.step.step / training.step.steps) : "starting";
+  const progress = !training.step ? "starting" : training.step.is_finishing ? "finishing" : percent(training.step.step / training.step.steps);
   const steps = {
     record: [library.takes.length ? plural(library.takes.length, "take") : "no takes", readiness()[0]],
     train: [isTraining ? progress : !model ? "not yet" : isStale() ? "out of date" : "trained", model && !isStale() && !isTraining],

@@ -10,8 +10,9 @@ let timer, wasRunning = false;
 function chart(title, hint, curves, column, format, ceiling) {
   const lines = Object.entries(curves), top = ceiling ?? Math.max(...lines.flatMap(([, points]) => points.map((point) => point[column])));
   const hue = (index) => ({ colour: index ? `var(--hue-${index})` : "var(--accent)" });
+  const end = Math.max(1, ...lines.map(([, points]) => points.at(-1)[0]));
   const line = ([, points], index) =>
-    h("polyline", { vars: hue(index), points: points.map((point) => `${100 * point[0]},${100 - (100 * point[column]) / (top || 1)}`).join(" ") });
+    h("polyline", { vars: hue(index), points: points.map((point) => `${(100 * point[0]) / end},${100 - (100 * point[column]) / (top || 1)}`).join(" ") });
   const latest = ([name, points], index) => h("b", { vars: hue(index) }, `${lines.length > 1 ? name : ""} ${format(points.at(-1)[column])}`);
   return h("figure.card.padded.chart", {},
     h("figcaption.row.spread", {}, h("div", {}, h("h2", {}, title), h("p.hint", {}, hint)), h("div.row", {}, lines.map(latest))),
@@ -23,8 +24,8 @@ function chart(title, hint, curves, column, format, ceiling) {
 function words() {
   const { state: phase, step, seconds } = state.training, [isReady, advice] = readiness();
   if (phase === "running") {
-    const doing = !step ? "Reading the takes"
-      : step.step < step.steps ? `Learning from ${step.branch}, epoch ${step.epoch} of ${step.epochs}` : "Checking and saving";
+    const doing = !step ? "Reading the takes" : step.step === step.steps ? "Checking the model"
+      : `Learning from ${step.branch}${step.is_finishing ? " again, now with the test takes too" : ""}: epoch ${step.epoch} of ${step.epochs}`;
     return ["Training…", `${doing}. You can leave this page, and it will carry on.`];
   }
   const kept = state.model ? " The earlier model is kept." : "";

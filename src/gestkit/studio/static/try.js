@@ -37,7 +37,7 @@ function puppet() {
 /** The server runs the model only while this view is showing. */
 function watch() {
   const isWanted = isUsable() && sensor.phase === "live";
-  if (isWanted !== isWatching) send({ type: "watch", on: isWanted, threshold: isWanted ? threshold() : null });
+  if (isWanted !== isWatching) send({ type: "watch", threshold: isWanted ? threshold() : null });
   isWatching = isWanted;
   $("#puppet").hidden = !isWanted || sensor.name !== "simulator";
   if (isWanted) fill($("#puppet"), puppet());
@@ -53,7 +53,7 @@ function draw() {
     if (made !== state.model.made) {
       made = state.model.made;
       slider.value = 100 - Math.round(100 * state.model.threshold);
-      if (isWatching) send({ type: "watch", on: (isWatching = false) });
+      if (isWatching) send({ type: "watch", threshold: null }), (isWatching = false);
     }
     const bar = (label) => h(label === IDLE ? "div.score.idle" : "div.score", { vars: { colour: colour(label) } },
       h("span", { title: label }, label), h("span.track", {}, h("i")), h("span", {}, "0%"));
@@ -67,7 +67,7 @@ function draw() {
 }
 
 slider.oninput = showThreshold;
-slider.onchange = () => isWatching && send({ type: "watch", on: true, threshold: threshold() });
+slider.onchange = () => isWatching && send({ type: "watch", threshold: threshold() });
 on("view model library", draw);
 on("sensor", watch);
 on("tick", showScores);
