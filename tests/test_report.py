@@ -20,6 +20,7 @@ from gestkit.errors import GestkitError
 from gestkit.evaluation import metrics
 from gestkit.evaluation.events import Watched, score
 from gestkit.evaluation.matching import Gesture, match, scored
+from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.inspection.picture import picture
 from gestkit.report import events, mistakes, thresholds
 from gestkit.sources import open_source
@@ -133,6 +134,26 @@ def test_the_report_on_events_shows_each_outcome(stream, bundled, page):
     pairs = {(first.label, second.label, 1), ("idle", first.label, 1), (first.label, "idle", 1)}
     assert set(events.content(result, bundled)["matrix"]["pairs"]) == pairs
     assert shown.count("img") == 3
+
+
+def test_events_are_those_of_watching_and_take_one_reading(stream, bundled, monkeypatch):
+    starts, start = [], RadarFrontEnd.start
+    monkeypatch.setattr(RadarFrontEnd, "start", lambda *arguments: starts.append(1) or start(*arguments))
+    [recording] = gestkit.evaluate_events(bundled, stream[0]).recordings
+    assert len(starts) == 1
+    assert recording.events == list(bundled.watch(recording.path))
+
+
+def test_it_warns_of_a_recording_that_ends_within_its_motion(stream, bundled, tmp_path, notes):
+    first, samples = stream[2], soundfile.read(stream[0] / "long.wav")[0]
+    (tmp_path / first.label).mkdir()
+    for name, rest in ("whole", 1), ("short", 0):
+        soundfile.write(
+            tmp_path / first.label / f"{name}.wav", samples[: int(2000 * (first.end + rest))], 2000, "FLOAT"
+        )
+    assert gestkit.evaluate_events(bundled, tmp_path).recall == 0.5
+    assert "short.wav" in notes.text
+    assert "whole.wav" not in notes.text
 
 
 def test_the_curve_agrees_with_watching_at_each_threshold(stream, bundled):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from gestkit.datasets.cutting import cut, pieces, with_holds
 from gestkit.errors import DatasetError
 from gestkit.frontends import FrontEnd, route
-from gestkit.frontends.base import Span
+from gestkit.frontends.base import Push, Span
 from gestkit.frontends.video import VideoFrontEnd
 from gestkit.progress import log, some, track
 from gestkit.sources import open_source
@@ -47,10 +47,17 @@ class Example:
         return self.take.label
 
 
-def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd], *, partial: bool = False) -> Iterator[Example]:
+def read(
+    takes: Sequence[Take],
+    frontends: Mapping[str, FrontEnd],
+    *,
+    partial: bool = False,
+    through: Callable[[Clip, Source], Push] | None = None,
+) -> Iterator[Example]:
     """The examples of every take, with features for each of `frontends` that it has a recording for.
 
     With `partial`, a take that has only other named streams is left out, where it would otherwise be refused.
+    With `through`, there are only the first front end's features, made by what it gives for each whole recording.
     """
     lacking = []
     sharing = defaultdict(list)
@@ -63,9 +70,10 @@ def read(takes: Sequence[Take], frontends: Mapping[str, FrontEnd], *, partial: b
             lacking += [take.path for take in group]
             continue
         features, digests, clip_of = {}, {}, {}
-        for name, index in route(sources, frontends).items():
-            source, digest = _hashing(sources[index])
-            features[name], clip_of[name] = frontends[name].extract(source), index
+        for name, index in list(route(sources, frontends).items())[: 1 if through else None]:
+            (path, hints), (source, digest) = recordings[index], _hashing(sources[index])
+            push = through(Clip(path, hints=hints), source) if through else None
+            features[name], clip_of[name] = frontends[name].extract(source, push), index
             digests[index] = digest.hexdigest()[:16]
 
         leader = next(iter(features))

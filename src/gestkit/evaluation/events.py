@@ -10,15 +10,13 @@ import numpy as np
 
 from gestkit import datasets
 from gestkit.datasets import examples
-from gestkit.evaluation.matching import GRACE as GRACE
 from gestkit.evaluation.matching import Gesture, explained, match, scored
 from gestkit.evaluation.metrics import edit_distance, poisson_interval
 from gestkit.evaluation.takes import select, warn_of_training_takes
-from gestkit.frontends.base import active
-from gestkit.progress import track
+from gestkit.frontends.base import Push, active
+from gestkit.progress import log, some
 from gestkit.runtime.model import Model
-from gestkit.sources import open_source
-from gestkit.types import IDLE, Clip, Event, Hints
+from gestkit.types import IDLE, Chunk, Clip, Event, Features, Hints, Source
 
 
 class Watched(NamedTuple):
@@ -70,6 +68,25 @@ class EventEvaluation(EventScores):
     recordings: list[Recording] = field(repr=False)
 
 
+class _Watcher:
+    """Passes recordings through streams. The features on the way also time the gestures, so each is read once."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.events, self.seconds = model, dict[Clip, list[Event]](), dict[Clip, float]()
+        self.is_cut_short: dict[Clip, bool] = {}
+
+    def start(self, clip: Clip, source: Source) -> Push:
+        stream, self.events[clip] = self._model.stream(), []
+        segmenter = stream.connect(source).segmenter
+
+        def push(chunk: Chunk) -> Features:
+            self.events[clip] += stream.feed(source, chunk)
+            self.seconds[clip], self.is_cut_short[clip] = stream.time, bool(segmenter.under_way)
+            return stream.features[0]
+
+        return push
+
+
 def score(recordings: Sequence[Watched]) -> EventScores:
     delays, false, duplicates, edits = [], 0, 0, 0
     for gestures, events, _ in recordings:
@@ -115,7 +132,8 @@ def evaluate_events(
     listed = {clip for take in takes for clip in take.clips if clip.end < np.inf}
     truth: dict[Clip, list[Gesture]] = defaultdict(list)
     people: dict[Path, set[str | None]] = defaultdict(set)
-    for example in examples.read(takes, model.frontends, partial=partial):
+    watcher = _Watcher(model)
+    for example in examples.read(takes, model.frontends, partial=partial, through=watcher.start):
         clip, features = example.leader
         gestures = truth[Clip(clip.path, hints=clip.hints)]
         people[clip.path].add(example.take.person)
@@ -125,6 +143,8 @@ def evaluate_events(
         if not example.pause:
             repeats.append(trained_on.any(example.fingerprints))
     warn_of_training_takes(repeats)
+    if short := [clip for clip, gestures in truth.items() if gestures and watcher.is_cut_short[clip]]:
+        log.warning(f"These end before the pause after their last motion, which so gives no event: {some(short)}")
 
     known = {datasets.spelling(label): label for label in model.labels}
     unscored = defaultdict(list)
@@ -132,11 +152,10 @@ def evaluate_events(
         for clip in take.clips:
             unscored[clip.path].append(Gesture(known.get(datasets.spelling(take.label), IDLE), clip.start, clip.end))
     recordings = []
-    for clip, gestures in track(list(truth.items()), "Watching"):
-        stream = model.stream()
-        events = scored(list(stream.follow(open_source(clip.path, clip.hints))), gestures, unscored[clip.path])
-        rest = [gesture._replace(end=min(gesture.end, stream.time)) for gesture in unscored[clip.path]]
+    for clip, gestures in truth.items():
+        seconds, events = watcher.seconds[clip], scored(watcher.events[clip], gestures, unscored[clip.path])
+        rest = [gesture._replace(end=min(gesture.end, seconds)) for gesture in unscored[clip.path]]
         person = next(iter(people[clip.path])) if len(people[clip.path]) == 1 else None
-        recordings.append(Recording(str(clip.path), clip.hints, person, stream.time, gestures, rest, events))
+        recordings.append(Recording(str(clip.path), clip.hints, person, seconds, gestures, rest, events))
     scores = score([Watched(recording.gestures, recording.events, recording.seconds) for recording in recordings])
     return EventEvaluation(**vars(scores), takes=len(repeats), in_training=sum(repeats), recordings=recordings)

@@ -48,11 +48,11 @@ class FrontEnd(Settings):
         """These settings with the window suited to `takes`. The features themselves stay as they are."""
         return self
 
-    def extract(self, source: Source) -> Features:
-        """A whole recording through `start`. Long ones are mapped from a temporary file."""
+    def extract(self, source: Source, push: Push | None = None) -> Features:
+        """A whole recording through `push`, by default `start`'s. Long ones are mapped from a temporary file."""
         if not self.accepts(source.signal):
             raise mismatch(source, [self])
-        push = self.start(source.signal)
+        push = push or self.start(source.signal)
         times, motion = [], []
         with SpooledTemporaryFile(MAX_BYTES_IN_MEMORY) as spool:
             for chunk in source.chunks():

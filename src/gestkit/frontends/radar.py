@@ -118,9 +118,9 @@ class RadarFrontEnd(FrontEnd):
         """The seconds that each spectrum is made from."""
         return min(self.segment, signal.bursts.length / signal.rate) if signal.bursts else self.segment
 
-    def extract(self, source: Source) -> Features:
+    def extract(self, source: Source, push: Push | None = None) -> Features:
         _check_bursts(source.name, source.signal)
-        features = super().extract(source)
+        features = super().extract(source, push)
         if not features.motion.any():
             raise RecordingError(
                 source.name, "is silent: its samples never change", "Check the sensor and record again"
