@@ -1,20 +1,21 @@
-"""Progress bars and notes, on standard error."""
+"""Progress bars and notes, on standard error. A command that shows neither does not wait for rich to load."""
 
 import logging
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 T = TypeVar("T")
 
 log = logging.getLogger("gestkit")
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class _ToConsole(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        from gestkit.terminal import console
+
         console.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
 
 
@@ -24,8 +25,12 @@ log.setLevel(logging.INFO)
 log.propagate = False
 
 
-def bar() -> Progress:
+def bar() -> "Progress":
     """A progress bar that shows only on a terminal, and leaves nothing behind."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    from gestkit.terminal import console
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
 

@@ -20,7 +20,7 @@ IDLE = "idle"
 class Settings(BaseModel):
     """A small frozen group of settings. A misspelt key is an error."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def changed(self, changes: Mapping[str, object]) -> Self:
         """A checked copy with those of `changes` that name one of these settings."""

@@ -5,7 +5,6 @@ import sys
 
 from gestkit.cli.commands import app
 from gestkit.errors import GestkitError
-from gestkit.progress import console
 
 
 def main() -> None:
@@ -27,5 +26,7 @@ def main() -> None:
 
 
 def _fail(error: GestkitError) -> None:
+    from gestkit.terminal import console
+
     console.print(str(error), style="red")
     sys.exit(1)

@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from rich.console import Console
-
 Result = Mapping[str, Any]
 
 
@@ -92,6 +90,7 @@ def _accuracy(scores: Result) -> str:
 
 
 def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
     from rich.table import Column, Table
 
     columns = (Column(str(name), justify="right" if i else "left") for i, name in enumerate(header))

@@ -14,8 +14,9 @@ import gestkit
 from gestkit import simulator
 from gestkit.errors import GestkitError
 from gestkit.evaluation import evaluate
-from gestkit.progress import console, log
+from gestkit.progress import log
 from gestkit.runtime.model import Model
+from gestkit.terminal import console
 
 BUNDLED = Path(__file__).with_name("simulated-radar.gest")
 GESTURES = ("single-push-pull", "double-push-pull", "single-round", "single-swipe", "single-waving")

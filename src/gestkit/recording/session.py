@@ -12,12 +12,13 @@ from rich.text import Text
 from gestkit.datasets import spelling
 from gestkit.errors import DatasetError, RecordingError
 from gestkit.live import open_stream
-from gestkit.progress import console, log
+from gestkit.progress import log
 from gestkit.recording.meter import Meter
 from gestkit.recording.names import checked, checked_label
 from gestkit.recording.saving import MAX_ATTEMPTS, Saver
 from gestkit.recording.shelf import Shelf
 from gestkit.recording.tape import GapError, Tape
+from gestkit.terminal import console
 from gestkit.types import IDLE, Chunk, Hints, Source, Spectrogram
 
 MIN_SECONDS = 0.2
