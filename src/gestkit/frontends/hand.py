@@ -14,10 +14,14 @@ from gestkit.types import Features, Source, Video, spread
 PLANES = 4
 BRIEF = 0.8
 """Seconds. Takes shorter than this need every frame."""
+ELSEWHERE = 1.5
+"""Hand lengths. What was followed this far from where the first motion came was not the hand."""
+
+Backdrop = Literal["black", "white"]
 
 
 class HandFrontEnd(CameraFrontEnd):
-    """A frame is a record of `views`, `place` and `found`.
+    """A frame is a record of `views`, `place`, `found`, and `guessed`, which holds until something has moved.
 
     `views` has two 8-bit planes for a close view and two for a wide one, both centred on the hand: the level and its
     change since the last frame, or the two components of the normals or the flow. `place` is in hand lengths.
@@ -32,6 +36,8 @@ class HandFrontEnd(CameraFrontEnd):
     keep: float = Field(default=0.8, ge=0.5, le=1)
     follow: float = Field(default=0.3, gt=0.01, le=1000)
     """The close view's side: in metres for measured depth, and otherwise as a share of the frame's longer side."""
+    backdrop: Backdrop | None = None
+    """The blank around silhouettes and other cut-out things, whose outline is then followed."""
 
     @field_validator("size")
     @classmethod
@@ -43,17 +49,22 @@ class HandFrontEnd(CameraFrontEnd):
     @classmethod
     def fit(cls, modality: Modality, origin: Origin, sources: Sequence[Source], signal: Video) -> Self:
         """A close view that holds what moves in `sources`, be that a hand or a whole body."""
-        from gestkit.frontends.hand_stream import survey
+        from gestkit.frontends.hand_stream import backdrop, survey
 
-        facts = CameraFrontEnd.fit(modality, origin, sources, signal).model_dump(include=FACTS)
-        durations, radii = zip(*(survey(cls(**facts), source) for source in spread(sources, 20)), strict=True)
-        side = 6 * np.median([radius for radius in radii if radius] or [0.05])
-        side = np.clip(side, *((0.25, 1000) if cls(**facts).is_metric else (0.25, 0.6)))
-        return cls(**facts, follow=round(side, 2), max_rate=30 if np.median(durations) < BRIEF else 15)
+        fitted = cls(**CameraFrontEnd.fit(modality, origin, sources, signal).model_dump(include=FACTS))
+        sources = spread(sources, 20)
+        if not fitted.is_metric:
+            fitted = fitted.changed({"backdrop": backdrop(sources)})
+        durations, radii = zip(*(survey(fitted, source) for source in sources), strict=True)
+        # A moving edge is smaller than the hand that it belongs to, and an outline is not.
+        side = (4.5 if fitted.backdrop else 6) * np.median([radius for radius in radii if radius] or [0.05])
+        side = np.clip(side, *((0.25, 1000) if fitted.is_metric else (0.15, 1) if fitted.backdrop else (0.25, 0.6)))
+        return fitted.changed({"follow": round(side, 2), "max_rate": 30 if np.median(durations) < BRIEF else 15})
 
     @property
     def record(self) -> np.dtype:
-        return np.dtype([("views", np.uint8, (*self.image_size, PLANES)), ("place", np.float32, 3), ("found", bool)])
+        views = "views", np.uint8, (*self.image_size, PLANES)
+        return np.dtype([views, ("place", np.float32, 3), ("found", bool), ("guessed", bool)])
 
     @property
     def neutral(self) -> np.ndarray:
@@ -72,8 +83,10 @@ class HandFrontEnd(CameraFrontEnd):
 
     def at(self, take: Features, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The views, the place and whether the hand was found, at `times`."""
-        rows, found = nearest(take.times, times), take.frames["found"]
-        path = travel.between(take.times[found], take.frames["place"][found], times)
+        rows, place, found = nearest(take.times, times), take.frames["place"], take.frames["found"]
+        if (sure := found & ~take.frames["guessed"]).any():
+            found = sure | (found & (np.linalg.norm(place - place[sure.argmax()], axis=1) < ELSEWHERE))
+        path = travel.between(take.times[found], place[found], times)
         return take.frames["views"][rows], path, found[rows]
 
     def pack(self, views: np.ndarray, measures: np.ndarray) -> np.ndarray:
