@@ -9,8 +9,8 @@ import numpy as np
 
 from gestkit.datasets.cutting import cut, pieces, with_holds
 from gestkit.errors import DatasetError
-from gestkit.frontends import FrontEnd, route
-from gestkit.frontends.base import Push, Span
+from gestkit.frontends import FrontEnd, extract_routed, route
+from gestkit.frontends.base import Push, Span, extract
 from gestkit.frontends.video import VideoFrontEnd
 from gestkit.progress import log, some, track
 from gestkit.sources import open_source
@@ -64,17 +64,19 @@ def read(
     for take in takes:
         sharing[tuple((clip.path, clip.hints) for clip in take.clips)].append(take)
     for recordings, group in track(list(sharing.items()), "Reading takes"):
-        sources = [open_source(*recording) for recording in recordings]
+        sources: Sequence[Source] = [open_source(*recording) for recording in recordings]
         is_usable = any(frontend.accepts(source.signal) for source in sources for frontend in frontends.values())
         if partial and not is_usable and all(hints.pixels for _, hints in recordings):
             lacking += [take.path for take in group]
             continue
-        features, digests, clip_of = {}, {}, {}
-        for name, index in list(route(sources, frontends).items())[: 1 if through else None]:
-            (path, hints), (source, digest) = recordings[index], _hashing(sources[index])
-            push = through(Clip(path, hints=hints), source) if through else None
-            features[name], clip_of[name] = frontends[name].extract(source, push), index
-            digests[index] = digest.hexdigest()[:16]
+        clip_of, (sources, hashes) = route(sources, frontends), zip(*map(_hashing, sources), strict=True)
+        if through:
+            name, index = next(iter(clip_of.items()))
+            push = through(Clip(recordings[index][0], hints=recordings[index][1]), sources[index])
+            clip_of, features = {name: index}, {name: extract(sources[index], [frontends[name]], [push])[0]}
+        else:
+            features = extract_routed(sources, frontends, clip_of)
+        digests = {index: hashes[index].hexdigest()[:16] for index in clip_of.values()}
 
         leader = next(iter(features))
         for whole in group:

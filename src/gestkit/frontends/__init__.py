@@ -7,16 +7,16 @@ from typing import Annotated
 from pydantic import Field
 
 from gestkit.errors import DatasetError, ModelError
-from gestkit.frontends.base import FrontEnd, mismatch
+from gestkit.frontends.base import FrontEnd, extract, mismatch
 from gestkit.frontends.camera import ORIGINS, CameraFrontEnd
 from gestkit.frontends.hand import HandFrontEnd
 from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
 from gestkit.progress import log
-from gestkit.types import Radar, Signal, Source, Spectrogram, Video
+from gestkit.types import Features, Radar, Signal, Source, Spectrogram, Video
 
-__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "fit", "route"]
+__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "extract_routed", "fit", "route"]
 
 AnyFrontEnd = Annotated[
     RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd | HandFrontEnd | LandmarksFrontEnd, Field(discriminator="kind")
@@ -75,6 +75,17 @@ def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[
     if not routes:
         raise mismatch(sources[0], frontends.values())
     return routes
+
+
+def extract_routed(
+    sources: Sequence[Source], frontends: Mapping[str, FrontEnd], routes: Mapping[str, int]
+) -> dict[str, Features]:
+    """The features of each front end in `routes`, in their order. Each source is read once for all that take it."""
+    features: dict[str, Features] = {}
+    for index in dict.fromkeys(routes.values()):
+        names = [name for name in routes if routes[name] == index]
+        features.update(zip(names, extract(sources[index], [frontends[name] for name in names]), strict=True))
+    return {name: features[name] for name in routes}
 
 
 def _stream(signal: Signal, gray: str) -> str:

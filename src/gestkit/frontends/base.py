@@ -1,20 +1,19 @@
 """What every front end shares: features from a stream, and a window of them for the network."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
-from tempfile import SpooledTemporaryFile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from gestkit.errors import RecordingError
+from gestkit.frontends.spool import Spool
 from gestkit.types import Chunk, Features, Settings, Signal, Source
 
 Push = Callable[[Chunk], Features]
 Span = tuple[float, float]
-
-MAX_BYTES_IN_MEMORY = 64 << 20
 
 
 class FrontEnd(Settings):
@@ -48,26 +47,16 @@ class FrontEnd(Settings):
         """These settings with the window suited to `takes`. The features themselves stay as they are."""
         return self
 
-    def extract(self, source: Source, push: Push | None = None) -> Features:
-        """A whole recording through `push`, by default `start`'s. Long ones are mapped from a temporary file."""
+    def extract(self, source: Source) -> Features:
+        """A whole recording's features."""
+        return extract(source, [self])[0]
+
+    def check_source(self, source: Source) -> None:
         if not self.accepts(source.signal):
             raise mismatch(source, [self])
-        push = push or self.start(source.signal)
-        times, motion = [], []
-        with SpooledTemporaryFile(MAX_BYTES_IN_MEMORY) as spool:
-            for chunk in source.chunks():
-                part = push(chunk)
-                times.append(part.times)
-                motion.append(part.motion)
-                spool.write(np.ascontiguousarray(part.frames).data)
-            self.check_length(source.name, count := sum(map(len, times)))
-            dtype, shape, size = part.frames.dtype, (count, *part.frames.shape[1:]), spool.tell()
-            spool.seek(0)
-            if size > MAX_BYTES_IN_MEMORY:
-                frames: np.ndarray = np.memmap(spool, dtype, "r", shape=shape)
-            else:
-                frames = np.frombuffer(spool.read(), dtype).reshape(shape)
-        return Features(np.concatenate(times), frames, np.concatenate(motion))
+
+    def check_features(self, name: str, features: Features) -> None:
+        """Refuse a whole recording for what its features show."""
 
     def check_length(self, name: str, frames: int) -> None:
         if frames < self.shortest:
@@ -92,7 +81,8 @@ class FrontEnd(Settings):
 
     def rows(self, take: Features, span: Span) -> tuple[np.ndarray, np.ndarray]:
         """Like `sample`, with the frames' indices."""
-        times = np.linspace(*span, self.frames)
+        times = np.arange(self.frames) * ((span[1] - span[0]) / (self.frames - 1)) + span[0]  # A faster linspace.
+        times[-1] = span[1]
         return nearest(take.times, times), (times < take.times[0]) | (times > take.times[-1])
 
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
@@ -108,8 +98,25 @@ class FrontEnd(Settings):
         return frames[::-1]
 
 
+def extract(source: Source, frontends: Sequence[FrontEnd], pushes: Sequence[Push] = ()) -> list[Features]:
+    """Each front end's features from one reading of `source`, through `pushes` if given. Long ones are mapped."""
+    for frontend in frontends:
+        frontend.check_source(source)
+    with ExitStack() as files:
+        spools = [(push, Spool(files)) for push in pushes or [front.start(source.signal) for front in frontends]]
+        for chunk in source.chunks():
+            for push, spool in spools:
+                spool.add(push(chunk))
+        extracted = []
+        for frontend, (_, spool) in zip(frontends, spools, strict=True):
+            frontend.check_length(source.name, len(spool))
+            extracted.append(spool.features())
+            frontend.check_features(source.name, extracted[-1])
+    return extracted
+
+
 def nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    return np.searchsorted((times[1:] + times[:-1]) / 2, wanted)
+    return ((times[1:] + times[:-1]) / 2).searchsorted(wanted)
 
 
 def active(take: Features, longest: float = np.inf) -> Span:
@@ -117,13 +124,14 @@ def active(take: Features, longest: float = np.inf) -> Span:
     # Amplitude, not energy: else the moment when the hand is nearest would outweigh the rest of the gesture.
     amplitude = np.sqrt(take.motion, dtype=np.float64)
     floor = np.sort(amplitude)[len(take) // 10]
-    total = np.concatenate([[0], np.cumsum(np.maximum(amplitude - 1.5 * floor, 0))])
+    total = np.zeros(len(amplitude) + 1)
+    np.maximum(amplitude - 1.5 * floor, 0).cumsum(out=total[1:])
     if not total[-1]:
         return take.times[0], take.times[-1]
-    ends = np.searchsorted(take.times, take.times + longest)
-    first = np.argmax(total[ends] - total[:-1])
+    ends = take.times.searchsorted(take.times + longest)
+    first = (total[ends] - total[:-1]).argmax()
     low, high = total[first], total[ends[first]]
-    start, end = np.searchsorted(total[1:], low + (high - low) * np.array([0.02, 0.98]))
+    start, end = total[1:].searchsorted([low + (high - low) * share for share in (0.02, 0.98)])
     return take.times[start], take.times[end]
 
 

@@ -21,6 +21,7 @@ SLOWEST_MOTION = 20.0
 """In Hz. A resting hand and drifting clutter lie below it."""
 MIN_BURST = 4
 """Samples in a burst, and in a chirp. Fewer give no spectrum."""
+DECIBELS, TINY = np.float32(10 / np.log(10)), np.finfo(np.float32).tiny
 
 
 class RadarFrontEnd(FrontEnd):
@@ -107,10 +108,12 @@ class RadarFrontEnd(FrontEnd):
 
         def push(chunk: Chunk) -> Features:
             times, spectra = stft.push(chunk)
-            power = np.abs(spectra) ** 2
-            phase_difference = np.angle(spectra[0] * spectra[1:].conj())
-            planes = [*(10 * np.log10(power + np.finfo(np.float32).tiny)), *(phase_difference / np.pi)]
-            return Features(times, np.stack(planes, axis=-1), power.sum(0) @ moving)
+            squares = np.square(spectra.view(np.float32))
+            power = squares[..., ::2] + squares[..., 1::2]
+            planes = np.log(power + TINY) * DECIBELS  # NumPy vectorises log on more processors than log10.
+            if len(spectra) > 1:
+                planes = np.concatenate([planes, np.angle(spectra[0] * spectra[1:].conj()) / np.pi])
+            return Features(times, _planes_last(planes), (power @ moving).sum(0))
 
         return push
 
@@ -118,28 +121,36 @@ class RadarFrontEnd(FrontEnd):
         """The seconds that each spectrum is made from."""
         return min(self.segment, signal.bursts.length / signal.rate) if signal.bursts else self.segment
 
-    def extract(self, source: Source, push: Push | None = None) -> Features:
+    def check_source(self, source: Source) -> None:
         _check_bursts(source.name, source.signal)
-        features = super().extract(source, push)
+        super().check_source(source)
+
+    def check_features(self, name: str, features: Features) -> None:
         if not features.motion.any():
-            raise RecordingError(
-                source.name, "is silent: its samples never change", "Check the sensor and record again"
-            )
-        return features
+            raise RecordingError(name, "is silent: its samples never change", "Check the sensor and record again")
 
     def finish(self, frames: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """The paper's image, from 0 to 1. Levels are relative to each antenna's peak, so gain drops out."""
-        planes = np.ascontiguousarray(np.moveaxis(frames, -1, 0))
+        planes = frames.transpose(2, 0, 1).copy()
         level, angle = planes[: self.antennas], planes[self.antennas :]
         level -= level.max(axis=(1, 2), keepdims=True) - self.dynamic_range
         level[:, outside] = 0
         np.maximum(level / self.dynamic_range, 0, out=level)
-        # Phase is noise where there is no echo, so it fades to boresight (0.5) with the weaker antenna's level.
-        angle[:] = 0.5 + angle * np.minimum(np.minimum(level[0], level[1:]), 0.5)
-        return np.stack(list(planes), axis=-1)
+        if len(angle):
+            # Phase is noise where there is no echo, so it fades to boresight (0.5) with the weaker antenna's level.
+            angle[:] = 0.5 + angle * np.minimum(np.minimum(level[0], level[1:]), 0.5)
+        return _planes_last(planes)
 
     def reverse(self, frames: np.ndarray) -> np.ndarray:
         return np.roll(frames[::-1, ::-1], 1 - self.bins % 2, axis=1)
+
+
+def _planes_last(planes: np.ndarray) -> np.ndarray:
+    """Copied a plane at a time, which is several times faster than a transpose."""
+    frames = np.empty((*planes.shape[1:], len(planes)), planes.dtype)
+    for index, plane in enumerate(planes):
+        frames[..., index] = plane
+    return frames
 
 
 @cache

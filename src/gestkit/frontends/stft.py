@@ -39,24 +39,25 @@ class Stft:
     def __init__(self, rate: float, *, band: float, bins: int, segment: float, hop: float) -> None:
         self._basis = basis(rate, band, bins, segment)
         self._rate, self._step = rate, hop * rate
-        self._held: np.ndarray | None = None
-        self._offset = np.zeros(1, np.float32)
+        self._held = self._offset = np.empty((0, 0), np.float32)
         self._dropped = self._frames = 0
 
     def push(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(samples, antennas) to the centre times (n,) and spectra (antennas, n, bins) of the segments completed."""
-        if self._held is None or not (self._dropped or self._held.size):
+        if self._held.size or self._dropped:
+            held = np.concatenate([self._held, samples.T - self._offset], axis=1)
+        else:
             # Taking out the first sample keeps a large DC offset from eating float32's precision.
-            self._offset, self._held = samples[:1].T.copy(), samples[:0].T
-        held = np.concatenate([self._held, samples.T - self._offset], axis=1)
-        length, bins = self._basis.shape
+            self._offset = samples[:1].T.copy()
+            held = np.subtract(samples.T, self._offset, order="C")
+        length = len(self._basis)
         last_start = self._dropped + held.shape[1] - length
         starts = np.rint(np.arange(self._frames, (last_start + 1) / self._step + 1) * self._step).astype(np.int64)
         starts = starts[starts <= last_start]
-        spectra = np.empty((len(held), len(starts), bins), np.complex64)
-        if len(starts):
-            segments = np.lib.stride_tricks.sliding_window_view(held, length, axis=1)[:, starts - self._dropped]
-            np.matmul(segments, self._basis, out=spectra)
+        # Every segment that there is, as a view. sliding_window_view takes longer than the transform of a short take.
+        shape = len(held), max(held.shape[1] - length + 1, 0), length
+        segments = np.ndarray(shape, held.dtype, held, 0, (*held.strides, held.strides[1]))
+        spectra = np.matmul(segments[:, starts - self._dropped], self._basis, dtype=np.complex64, order="C")
         self._frames += len(starts)
         spent = min(round(self._frames * self._step) - self._dropped, held.shape[1])
         self._held, self._dropped = held[:, spent:], self._dropped + spent

@@ -9,7 +9,7 @@ from typing import cast, get_args
 import numpy as np
 
 from gestkit.errors import ModelError
-from gestkit.frontends import route
+from gestkit.frontends import extract_routed, route
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.video import VideoFrontEnd
@@ -76,7 +76,7 @@ class Model:
         """
         sources = self._open(take, self.hints(rate, channels))
         routes = route(sources, self.frontends)
-        features = {name: self.frontends[name].extract(sources[index]) for name, index in routes.items()}
+        features = extract_routed(sources, self.frontends, routes)
         fused = late_fusion(self.votes(features, self.labels).values())
         scores = dict(zip(self.labels, fused.tolist(), strict=True))
         label = max(scores, key=scores.__getitem__)
