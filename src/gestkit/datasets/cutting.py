@@ -11,6 +11,8 @@ from gestkit.types import Features
 
 MIN_CONTRAST = 6.0
 """In dB. Motion and pauses that differ by less cannot be told apart."""
+MAX_RISE = 6
+"""In dB, of the threshold inside a motion that is too long."""
 MARGIN = 0.2
 """Seconds kept on each side of a take, for its faint start and end."""
 MIN_PAUSE = 0.3
@@ -32,18 +34,22 @@ def cut(recording: Features) -> Cut:
     threshold = _threshold(level)
     if threshold is None:
         return Cut([], [], [])
-    edges = np.flatnonzero(np.diff(level > threshold, prepend=False, append=False)).reshape(-1, 2)
-    starts, ends = times[edges[:, 0]], times[edges[:, 1] - 1]
-
+    starts, ends, _ = _motions(times, level - threshold, lull=0)
     # A lull much shorter than the usual pause lies inside a gesture, as between the two halves of a double tap.
     gaps = np.append(starts, times[-1]) - np.insert(ends, 0, times[0])
-    apart = gaps[1:-1] > np.clip(0.3 * _weighted_median(gaps, gaps), 0.25, 0.8)
-    first, last = np.insert(apart, 0, True), np.append(apart, True)
-    starts, ends = starts[first], ends[last]
+    lull = np.clip(0.3 * _weighted_median(gaps, gaps), 0.25, 0.8)
+    starts, ends, strengths = _motions(times, level - threshold, lull)
+    weakest = 0.2 * _weighted_median(strengths, strengths)
+    longest = 2.2 * np.median((ends - starts)[strengths > weakest])
 
-    strengths = np.add.reduceat(np.maximum(level - threshold, 0), edges[first, 0])
-    usual = strengths > 0.2 * _weighted_median(strengths, strengths)
-    usual &= ends - starts <= 2.2 * np.median((ends - starts)[usual])
+    # Fidgeting can draw a gesture out, or join it to the next, and a higher threshold frees it. The first and the last
+    # motion get no such chance, as they may be the hand arriving and leaving.
+    for _ in range(MAX_RISE):
+        for start, end in zip(starts[1:-1], ends[1:-1], strict=True):
+            if end - start > longest:
+                level[(start <= times) & (times <= end)] -= 1
+        starts, ends, strengths = _motions(times, level - threshold, lull)
+    usual = (strengths > weakest) & (ends - starts <= longest)
 
     between = np.concatenate([times[:1], (ends[:-1] + starts[1:]) / 2, times[-1:]])
     starts, ends = np.maximum(starts - MARGIN, between[:-1]), np.minimum(ends + MARGIN, between[1:])
@@ -77,6 +83,15 @@ def pieces(recording: Features, seconds: float) -> list[Span]:
     first, last = recording.times[0], recording.times[-1]
     edges = np.linspace(first, last, max(round((last - first) / seconds), 1) + 1).tolist()
     return list(pairwise(edges))
+
+
+def _motions(times: np.ndarray, excess: np.ndarray, lull: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The start, end and strength of each stretch where `excess` is positive but for lulls of up to `lull` seconds."""
+    edges = np.flatnonzero(np.diff(excess > 0, prepend=False, append=False)).reshape(-1, 2)
+    starts, ends = times[edges[:, 0]], times[edges[:, 1] - 1]
+    apart = starts[1:] - ends[:-1] > lull
+    first, last = np.insert(apart, 0, True), np.append(apart, True)
+    return starts[first], ends[last], np.add.reduceat(np.maximum(excess, 0), edges[first, 0])
 
 
 def _level(recording: Features) -> np.ndarray:
