@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from gestkit import datasets, frontends, simulator
 from gestkit.datasets import cells, examples, manifest, splits
+from gestkit.datasets.cutting import cut
 from gestkit.datasets.examples import Example
 from gestkit.datasets.store import store
 from gestkit.errors import DatasetError, GestkitError
 from gestkit.sources import open_source
-from gestkit.types import Clip, Fingerprint, Hints, Seen, Take
+from gestkit.types import Clip, Features, Fingerprint, Hints, Seen, Take
 
 CLEAN = "path,label,person,start,end\ntap/1.wav,tap,Zoë,0.5,1.25\nwave/é.wav,wave,p2,,\n"
 
@@ -234,6 +235,21 @@ def test_a_long_recording_is_cut_into_its_takes_and_pauses(tmp_path, label):
 
     for kept, fresh in zip(store(iter(read), tmp_path / "store"), read, strict=True):
         np.testing.assert_array_equal(kept.features["radar"].frames, fresh.features["radar"].frames)
+
+
+def test_utf_8_is_not_taken_for_windows_1252_because_of_its_symbols(tmp_path):
+    (path := tmp_path / "manifest.csv").write_text("path,label\n" + "".join(f"{n},∞\n" for n in range(40)), "utf_8")
+    assert {row.label for row in manifest.read(path)} == {"∞"}
+
+
+def test_fidgeting_does_not_hide_the_gestures_that_it_joins():
+    decibels = np.zeros(3000)
+    decibels[:250] = decibels[1540:1800] = 17  # The hand arrives, and later fidgets.
+    for start in 100, *range(600, 3000, 300):
+        decibels[start : start + 40] = 30
+    found = cut(Features(np.arange(3000) / 100, decibels, 10 ** (decibels / 10)))
+    np.testing.assert_allclose(np.mean(found.takes, 1), np.arange(6.2, 30, 3), atol=0.05)
+    assert len(found.odd) == 1
 
 
 def test_a_pose_held_again_and_again_is_not_trained_as_idle(tmp_path):

@@ -20,8 +20,9 @@ from gestkit.types import Hints, Radar
 ROUNDS = int(os.environ.get("GESTKIT_FUZZ", 25))
 SAMPLES = files.carrier(Target(), np.arange(400) / 2000)
 WORDS = [
-    *b'0 -1 1 2 1e-300 1e308 1e999 nan inf 99999999999 4294967296 0.000001 , ; " # % [] {} null 1+2i 1,5 -> : ='.split(),
-    *(b"", b"\0", b"\n", b"\xff\xfe", b"\xff\xff\xff\x7f", b"9" * 5000, "\N{SUPERSCRIPT TWO}".encode()),
+    *b"0 -1 1 2 1e-300 1e308 1e999 nan inf 99999999999 4294967296 0.000001 1+2i 1,5".split(),
+    *b', ; " # % [] {} null -> : ='.split(),
+    *(b"", b"\0", b"\n", b"\xff\xfe", b"\xff\xff\xff\x7f", b"9" * 5000, "\N{SUPERSCRIPT TWO}".encode(), "∞".encode()),
 ]
 NOTES = [{"sample_start": 10, "sample_count": 50, "label": "tap"}]
 CAPTURES = [{"sample_start": 0, "global_index": 0}, {"sample_start": 300, "global_index": 900}]

@@ -174,7 +174,7 @@ def test_soli_trains_and_predicts(soli):
 
 IPN = {
     "Annot_TrainList.txt": "{0},D0X,1,1,17,17\r\n{0},G05,8,18,30,13\r\n{0},D0X,1,31,32,2\r\n".format("1CM1_4_R_#229"),
-    "Annot_TestList.txt": "4CM11_7_L_#35,B0A,2,1,20,20\n4CM11_7_L_#35,G11,14,21,32,12\n",
+    "Annot_TestList.txt": "4CM11_7_L_#35,B0A,2,1,20,20\n4CM11_7_L_#35,G11,14,21,32,12,\n",
 }
 
 

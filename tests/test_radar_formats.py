@@ -44,14 +44,14 @@ def collection(folder, samples):
 
 WRITERS = {
     "CSV": (24e9, lambda d, t: files.csv(d / "a.csv", wave(t))),
-    "MAT 6": (24e9, lambda d, t: files.mat(d / "a.mat", {"x": wave(t).T, "Fs": 2000}, "6")),
+    "MAT 6": (24e9, lambda d, t: files.mat(d / "a.mat", {"x": wave(t).T, "Fs_Hz": 2000}, "6")),
     "MAT 7": (24e9, lambda d, t: files.mat(d / "a.mat", {"rec": {"note": "hi", "data": wave(t), "dt": 5e-4}})),
     "MAT 7.3": (24e9, lambda d, t: files.mat(d / "a.mat", {"x": wave(t), "t": np.arange(600) / 2000}, "7.3")),
     "SigMF": (24e9, lambda d, t: files.sigmf(d / "a.sigmf-meta", wave(t), datatype="ci16_be")),
     "SigMF archive": (24e9, lambda d, t: files.sigmf(d / "a.sigmf", wave(t), datatype="cu8")),
     "SigMF collection": (24e9, lambda d, t: collection(d, wave(t))),
     "IFRT": (24e9, lambda d, t: files.infineon(d / "a.raw.txt", t)),
-    "IFRT in pairs": (24e9, lambda d, t: files.infineon(d / "a.raw.txt", t, form=2)),
+    "IFRT in pairs": (24e9, lambda d, t: files.infineon(d / "a.raw", t, form=2)),
     "IFRT interleaved": (24e9, lambda d, t: files.infineon(d / "a.raw.txt", t, interleaved=1)),
     "IFRT FMCW": (24.125e9, lambda d, t: files.infineon(d / "a.raw.txt", t, fmcw=True)),
     "IFRB": (24e9, lambda d, t: files.infineon(d / "a.raw.bin", t, form=2, interleaved=1)),
@@ -242,9 +242,27 @@ def test_a_capture_that_does_not_match_its_cfg_says_so(tmp_path, notes):
         samples_of(path)
 
 
-def test_a_bgt60_recording_opens_by_any_of_its_paths_and_is_checked(tmp_path):
+def test_a_newer_framecfg_gives_its_period_one_place_later(tmp_path):
+    cfg = (path := files.dca1000(tmp_path / "a.bin", Target())).with_suffix(".cfg")
+    cfg.write_text(cfg.read_text().replace("frameCfg 0 0 32 0 50", "frameCfg 0 0 32 0 64 50"))
+    assert open_source(path, Hints()).signal.bursts.period == 0.05
+
+
+def test_infineons_frames_are_never_read_as_a_plain_table(tmp_path):
+    path = files.infineon(tmp_path / "a.txt", Target())
+    expected, text = samples_of(path), path.read_text()
+    path.write_text(text.removeprefix("IFRT\n").replace("7120\n", "7120\n# A note\n"))
+    np.testing.assert_array_equal(samples_of(path), expected)
+    path.write_text(text.replace("IFRT", "IFAT"))
+    assert not is_take(path)
+    with pytest.raises(RecordingError, match="holds what Infineon's Radar GUI computed"):
+        samples_of(path)
+
+
+@pytest.mark.parametrize("sensor", ["RadarIfxAvian_00", "RadarIfxBGT60TR13C_00"])
+def test_a_bgt60_recording_opens_by_any_of_its_paths_and_is_checked(tmp_path, sensor):
     folder = files.bgt60(tmp_path / "take", [Target()])
-    data = folder / "RadarIfxAvian_00" / "radar.npy"
+    data = (folder / "RadarIfxAvian_00").rename(folder / sensor) / "radar.npy"
     assert len({open_source(path, Hints()).signal for path in (folder, data.parent, data)}) == 1
     assert not is_take(tmp_path)
     np.save(data, np.load(data)[:, :2])
@@ -300,17 +318,16 @@ def test_real_files_open_with_their_rate_duration_and_size(realdata, name, rate,
 def test_the_acconeer_file_agrees_with_its_wav_copy(realdata):
     paths = realdata / "files/acconeer-tap-in.h5", realdata / "radar-stream/train/tap-in/2022-07-25-1.wav"
     sources = [open_source(path, Hints()) for path in paths]
-    motions, signs = [], []
+    takes, signs = [], []
     for source in sources:
         front = frontends.fit([[source]])["radar"]
         found = cut(recording := front.extract(source))
-        motions.append(np.array(sorted(found.takes + found.odd)))
+        takes.append(np.array(found.takes))
         halves = (np.array_split(10 ** (recording.between(*take).frames[..., 0] / 10), 2) for take in found.takes)
         signs.append(np.median([[np.sign(h.sum(0) @ doppler_bins(1, front.bins)) for h in pair] for pair in halves], 0))
     np.testing.assert_array_equal(signs, [[-1, 1], [-1, 1]])
-    # The copy leaves out the pauses between frames. It also joins one tap and the twitch after it into one motion.
+    assert len(takes[0]) == len(takes[1]) == 53
+    # The copy leaves out the pauses between frames.
     starts = [chunk.time for chunk in sources[0].chunks()]
-    middles = np.interp(motions[0].mean(1), starts, 0.016 * np.arange(len(starts)))[:, None]
-    inside = (motions[1][:, 0] < middles) & (middles < motions[1][:, 1])
-    assert (inside.sum(1) == 1).all()
-    assert sorted(inside.sum(0)) == [1] * 51 + [2]
+    middles = np.interp(takes[0].mean(1), starts, 0.016 * np.arange(len(starts)))
+    assert ((takes[1][:, 0] < middles) & (middles < takes[1][:, 1])).all()

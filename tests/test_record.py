@@ -9,11 +9,8 @@ from itertools import count
 import numpy as np
 import pytest
 import soundfile
-import typer
-from typer.testing import CliRunner
 
 from gestkit import datasets
-from gestkit.cli import sensors
 from gestkit.errors import GestkitError
 from gestkit.recording import record
 from gestkit.sources import open_source
@@ -220,11 +217,8 @@ def test_unsafe_names_and_bad_numbers_are_refused_before_anything_is_written(tmp
     assert not any(tmp_path.iterdir())
 
 
-def test_the_command_records_the_simulator(tmp_path):
-    app = typer.Typer()
-    app.command()(sensors.record)
-    options = ["--gestures", "a, b", "--person", "Ann", "--takes", "1", "--idle-seconds", "1", "--json"]
-    done = CliRunner().invoke(app, ["sim:?speed=1000", str(tmp_path), *options])
-    takes = json.loads(done.stdout)["takes"]
+def test_the_command_records_the_chosen_channels_of_the_simulator(tmp_path, cli):
+    options = ["--gestures", "a, b", "--person", "Ann", "--takes", "1", "--idle-seconds", "1", "--channels", "3,4"]
+    takes = json.loads(cli("record", "sim:?speed=1000", tmp_path, *options, "--json")[1])["takes"]
     assert [(take["label"], take["problem"]) for take in takes] == [("a", None), ("b", None), ("idle", None)]
-    assert content(tmp_path / "b/take-001.wav")[1].shape == (5000, 2)
+    assert content(tmp_path / "b/take-001.wav")[1].shape == (5000, 1)

@@ -44,6 +44,8 @@ STATED = {
     "Keysight": ("x-axis,1,2\nsecond,Volt,Volt\n" + rows("{t:+.6E},{x:+.6E},{y:+.6E}"), VOLTS),
     "Rigol": ("X,CH1,CH2,Start,Increment,\nSequence,Volt,Volt,-6.0e-03,5.0e-04\n" + rows("{n},{x},{y},"), VOLTS),
     "Tektronix": (rows(",,,{t},{i},").replace(",,,", "Record Length,300,,", 1), IQ.real),
+    "settings above": ("Scale,0.5,0.5\nOffset,10,10\nTIME,CH1,CH2\n" + rows("{t},{i},{q}"), IQ),
+    "MATLAB with its times": (rows("{t}+0i,{x:.5f}{y:+.5f}i"), VOLTS),
     "a rate above": ("# Sample rate: 2 kHz\n" + rows("{i},{q}"), IQ),
     "a time of day": (rows("12:59:0{t:.4f} -> I:{i} Q:{q}"), IQ),
     "a date": ("when,I,Q\n" + rows("2024-03-01 12:59:0{t:.4f},{i},{q}"), IQ),
@@ -63,6 +65,7 @@ UNSTATED = {
     "MATLAB": (rows("{x:.5f}{y:+.5f}i"), VOLTS),
     "MATLAB's display": (rows("   {x:.5f} + {y:.5f}i").replace("+ -", "- "), VOLTS),
     "NumPy": (rows(" ({x:.8e}{y:+.8e}j)"), VOLTS),
+    "a short row for each channel": ("\n".join(",".join(map(str, row)) for row in COUNTS.T), IQ),
     "a row vector": (rows("{x:.5f}{y:+.5f}i").strip().replace("\n", ","), VOLTS),
 }
 
@@ -131,9 +134,10 @@ def test_channels_say_what_the_columns_are(tmp_path, text, channels, expected):
         (rows("{t},{i},{q}") + "0.15,nan,1\n", {}, "non-finite"),
         (rows("{t} s,{i},{q}"), {"rate": 2000}, "cells such as '[0-9.]+ s'"),
         (rows("{t},{i},({q})"), {}, "cells such as '.[0-9]+.'"),
+        (rows("{t};{i:_};{q}").replace("_", "\xa0"), {}, "cells such as '[0-9].xa0[0-9]+'"),
         ("Recorded in room 12.\nMind the 2 cables.\n", {}, "not a table of samples"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, hints, cause):
     with pytest.raises(RecordingError, match=f"take.csv: .*{cause}"):
@@ -149,6 +153,14 @@ def test_a_garbled_line_is_left_out_and_named(tmp_path, notes):
 def test_a_spoilt_first_row_does_not_hide_the_heading(tmp_path, notes):
     np.testing.assert_array_equal(read(tmp_path, "Q,I\n512,N/A\n" + rows("{q},{i}"), rate=2000)[1], IQ)
     assert "'512,N/A', above its first whole row, is left out" in notes.text
+
+
+@pytest.mark.parametrize("mark", ["∞", "Infinity"])
+def test_samples_over_an_oscilloscopes_range_are_clipped(tmp_path, notes, mark):
+    cells = [{3: mark, -3: f"-{mark}"}.get(value, value) for value in [0, 1, 2, 3, 3, 1, -2, -3] * 30]
+    text = "Time\tChannel A\n(ms)\t(V)\n\n" + "".join(f"{n / 2}\t{cell}\n" for n, cell in enumerate(cells))
+    assert read(tmp_path, text)[1][:, 0].tolist() == [0, 1, 2, 2, 2, 1, -2, -2] * 30
+    assert "over the oscilloscope's range" in notes.text
 
 
 def test_the_models_rate_is_never_assumed_in_silence(tmp_path, notes):

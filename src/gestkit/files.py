@@ -9,14 +9,21 @@ from typing import BinaryIO
 from gestkit.errors import GestkitError
 
 
-def read_text(path: Path) -> tuple[str, str]:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, and the encoding to write it back in."""
+def encoding_of(data: bytes) -> str | None:
+    """UTF-8, UTF-16 or Windows-1252, if `data` is text in one of them."""
     import charset_normalizer
 
-    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Symbols such as ∞ look tidier to the library as Windows-1252, but valid UTF-8 is no accident.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    return match and ("utf_8_sig" if match.encoding == "utf_8" and match.bom else match.encoding)
+
+
+def read_text(path: Path) -> tuple[str, str]:
+    """The text of a file, and the encoding to write it back in."""
+    if not (encoding := encoding_of(data := path.read_bytes())):
         raise GestkitError(path, "is not text", "Save it as UTF-8")
-    return str(match), "utf_8_sig" if match.encoding == "utf_8" and match.bom else match.encoding
+    return data.decode(encoding), encoding
 
 
 @contextmanager

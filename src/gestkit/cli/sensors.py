@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gestkit.cli import show
-from gestkit.cli.options import Json, Rate
+from gestkit.cli.options import Channels, Json, Rate
 
 
 def record(
@@ -20,6 +20,7 @@ def record(
     idle_seconds: Annotated[float, Option(help="The length of the idle take. 0 leaves it out.")] = 20.0,
     countdown: Annotated[int, Option(help="Seconds before each take.")] = 3,
     rate: Rate = None,
+    channels: Channels = None,
     as_json: Json = False,
 ) -> None:
     """Prompt for each gesture and for idle, and add the takes to a data set."""
@@ -35,7 +36,7 @@ def record(
         seconds=seconds,
         idle_seconds=idle_seconds,
         countdown=countdown,
-        hints=Hints(rate=rate),
+        hints=Hints(rate=rate, channels=channels),
     )
     rows = [asdict(take) | {"path": str(take.path)} for take in made]
     show.result({"path": str(data), "takes": rows}, as_json, _recorded)

@@ -1,12 +1,12 @@
 """What a recording, a model or a data set holds, and what is wrong with it."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
 from gestkit import datasets
 from gestkit.datasets.manifest import is_manifest
 from gestkit.errors import GestkitError
+from gestkit.runtime import archive
 from gestkit.sources import SUFFIXES, annotations, clips_of, is_take, open_source
 from gestkit.types import Hints
 
@@ -27,7 +27,7 @@ def inspect(
     """
     path, hints = Path(path), Hints(rate=rate, channels=channels)
     suffix = path.suffix.lower()
-    is_model = suffix == ".gest" or (path.is_file() and suffix not in SUFFIXES and zipfile.is_zipfile(path))
+    is_model = suffix == ".gest" or (path.is_file() and suffix not in SUFFIXES and archive.is_model(path))
     is_dataset = not is_model and (is_manifest(path) or (path.is_dir() and not is_take(path)))
     if plot is not None and (is_model or is_dataset):
         raise GestkitError(path, "is not one recording, so it cannot be plotted", "Give a take, or leave out --plot")

@@ -47,11 +47,11 @@ def fingerprints(path: Path, takes: bytes) -> list[Fingerprint]:
 
 def check_target(path: Path) -> None:
     """Refuse to write a model over a folder, or over a file of another kind, such as a recording."""
-    if path.is_dir() or (path.suffix != ".gest" and path.is_file() and path.stat().st_size and not _is_model(path)):
+    if path.is_dir() or (path.suffix != ".gest" and path.is_file() and path.stat().st_size and not is_model(path)):
         raise ModelError(path, "is there already and is not a model", "Name a file such as model.gest")
 
 
-def _is_model(path: Path) -> bool:
+def is_model(path: Path) -> bool:
     return zipfile.is_zipfile(path) and zipfile.Path(path, CARD).exists()
 
 

@@ -10,7 +10,7 @@ READERS = {
     "image": (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"),
     "video": (".mp4", ".mov", ".m4v", ".3gp", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".flv"),
     "hdf5": (".h5", ".hdf5"),
-    "radar.text": (".csv", ".tsv", ".txt", ".log", ".dat"),
+    "radar.text": (".csv", ".tsv", ".txt", ".log", ".dat", ".raw"),
     "radar.mat": (".mat",),
     "radar.sigmf": (".sigmf", ".sigmf-meta", ".sigmf-data", ".sigmf-collection"),
     "radar.dca1000": (".bin",),

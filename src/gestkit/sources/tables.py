@@ -98,6 +98,8 @@ def clock_columns(rows: np.ndarray, names: Sequence[str], units: Sequence[str] =
             found[column] = 0
         elif rises > max(len(step) / 100, 8) + 100 * np.count_nonzero(step < 0):
             found[column] = None
+        elif column == 1 and 0 in found and len(names) > 2 and not len(names) % 2 and not rows[:, 1].any():
+            found[column] = 0  # The imaginary part of the times in a complex matrix.
     return found
 
 
@@ -126,7 +128,7 @@ def _steps(name: str, times: np.ndarray, before: float) -> np.ndarray:
     with np.errstate(all="ignore"):
         steps = np.diff(times, prepend=before)
     if (wrong := ~((steps >= 0) & (steps < 1e30))).any():
-        cause = f"has a time column that goes back or is not finite, at {times[wrong.argmax()]:g}"
+        cause = f"has a time column that goes back or is not finite, near {times[wrong.argmax()]:g}"
         raise RecordingError(name, cause, "Keep one recording in each file, or skip it as in --channels _,I,Q")
     return steps
 

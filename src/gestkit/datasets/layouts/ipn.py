@@ -40,7 +40,7 @@ def find(root: Path) -> list[Take]:
 
 def _take(root: Path, split: Split, line: str) -> Take:
     """From a line such as `1CM1_4_R_#229,G05,8,503,544,42`, whose frames count from 1 and include both ends."""
-    video, code, _, first, last, _ = (cell.strip(' "') for cell in re.split(r"[,;\t]", line))
+    video, code, _, first, last, _ = (cell.strip(' "') for cell in re.split(r"[,;\t]", line.rstrip(",;\t ")))
     path, person = root / "frames" / video, "_".join(video.split("_")[:2])
     clip = Clip(path, *lists.span(int(first) - 1, int(last), RATE), Hints(rate=RATE, pixels="color"))
     return Take(path, LABELS[code.upper()], (clip,), person, split)

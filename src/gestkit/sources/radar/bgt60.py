@@ -14,6 +14,8 @@ from gestkit.sources.radar.lines import settings_text
 from gestkit.types import Bursts, Hints, Radar, Source
 
 DATA, CONFIG = "radar.npy", "config.json"
+SENSOR = "RadarIfx*"
+"""A sensor's folder, such as RadarIfxAvian_00 or RadarIfxBGT60TR13C_00."""
 
 
 class Shape(BaseModel):
@@ -36,13 +38,11 @@ class Config(BaseModel):
 def data_file(path: Path) -> Path | None:
     """The samples, if `path` is they, their folder, or a recording's folder with one sensor's folder in it."""
     if path.is_dir():
-        sensors = list(path.glob(f"RadarIfxAvian_*/{DATA}"))
+        sensors = list(path.glob(f"{SENSOR}/{DATA}"))
         if len(sensors) == 1:
             return sensors[0]
         path = path / DATA
-    is_sensors = path.name == DATA and (
-        path.parent.name.startswith("RadarIfxAvian_") or _is_config(path.parent / CONFIG)
-    )
+    is_sensors = path.name == DATA and (path.parent.match(SENSOR) or _is_config(path.parent / CONFIG))
     return path if is_sensors and path.is_file() else None
 
 

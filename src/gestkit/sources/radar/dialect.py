@@ -14,12 +14,12 @@ from gestkit.sources.channels import tokens
 CLOCK = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\b(\d\d?):(\d\d):(\d\d)[.,](\d+)(?:Z|\+\d\d:\d\d)?")
 LOGGED = re.compile(r"(?:\b([A-Za-z]\w{0,20}) ?[:=]\s{0,8})?(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 """A number in a serial log, such as `I:512`."""
-DRESSED = re.compile(r"\(?-?\d[\d ]{0,12}(?:[.,]\d+)?(?:\)|-| ?[mµμu]?[sV])")
-"""A number with brackets or a minus after it, or with a unit."""
+DRESSED = re.compile(r"\(?-?\d[\d ]{0,12}(?:[.,]\d+)?(?:\)|-| ?[mµμu]?[sV])|-?\d{1,3}(?:[\s']\d{3})+")
+"""A number with brackets, a minus after it, a unit, or its thousands set apart."""
 SAMPLED = 100
 """Lines that decide the dialect."""
-MAX_ROW = 4096
-"""Characters. A longer line is a whole channel, or is not a table's."""
+OVER_RANGE = 1e300
+"""Stands for the ∞ or Infinity of a PicoScope's export."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Dialect:
     def tidy(self, text: str) -> str:
         """`text` with its signs and times of day as Python writes numbers."""
         text = text.replace("\N{MINUS SIGN}", "-").replace("\0", "")
+        text = text.replace("∞", str(OVER_RANGE)).replace("Infinity", str(OVER_RANGE))
         if self.has_clock:
             text = CLOCK.sub(lambda time: f"{3600 * int(time[1]) + 60 * int(time[2]) + int(time[3])}.{time[4]}", text)
         if self.is_complex:

@@ -18,9 +18,8 @@ def labels(dialect: Dialect, above: Sequence[str], first_row: str) -> tuple[list
     names = units = [""] * len(dialect.columns)
     if dialect.is_log:
         return [label for label, _ in LOGGED.findall(first_row)][: len(names)], units
-    for line in [line.lstrip("#% ") for line in above if re.search(r"\w", line) and not is_spoilt_row(dialect, line)][
-        :-3:-1
-    ]:
+    lines = [line.lstrip("#% ") for line in above if re.search(r"\w", line) and not is_spoilt_row(dialect, line)]
+    for line in reversed(lines[-2:]):
         cells = dialect.cells(line if dialect.delimiter else re.sub(r" (?=[(\[])", "", line))
         if len(cells) > dialect.columns[-1] and (dialect.delimiter or len(cells) == dialect.width):
             cells = [cells[column] for column in dialect.columns]

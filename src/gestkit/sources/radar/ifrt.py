@@ -75,12 +75,19 @@ class Header(BaseModel):
         return chirps.swapaxes(1, 2).reshape(-1, self.num_rx_antennas, 1)
 
 
-def is_text(first_line: str) -> bool:
-    return first_line.strip() == "IFRT"
+def is_text(head: list[str]) -> bool:
+    return head[0].strip() == "IFRT" or is_processed(head[0]) or any(map(FRAME.match, head))
+
+
+def is_processed(first_line: str) -> bool:
+    """The GUI saves what it has computed beside the raw frames, under tags such as IFAT."""
+    return bool(re.fullmatch(r"IF[A-QS-Z]T", first_line.strip()))
 
 
 def read_text(path: Path, hints: Hints) -> Source:
     head = FRAME.split(next(lines.blocks(path, 1 << 13)), 1)[0]
+    if is_processed(head.lstrip().partition("\n")[0]):
+        raise RecordingError(path, "holds what Infineon's Radar GUI computed", "Give its .raw or .raw.txt file")
     fields = re.findall(r"^# ?(\w+) ?= ?(\S+)", head.casefold().replace(",", "."), re.MULTILINE)
 
     def frames(size: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -93,7 +100,7 @@ def read_text(path: Path, hints: Hints) -> Source:
                             yield number, np.array(values, float)
                     number, values = int(part), []
                 elif number is not None and len(values) <= size:
-                    values += part.split()
+                    values += re.sub(r"#.*", "", part).split()
 
     return _source(path, dict(fields), frames, hints)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gestkit.files import read_text
+from gestkit.files import encoding_of, read_text
 from gestkit.sources import limits
 
 CHARACTERS = 1 << 18
@@ -12,12 +12,9 @@ CHARACTERS = 1 << 18
 
 def blocks(path: Path, characters: int = CHARACTERS) -> Iterator[str]:
     """The text in whole lines. Only the last block can lack its final line break."""
-    import charset_normalizer
-
     with path.open("rb") as file:
-        codes = ["utf_8", "utf_16", "cp1252", "latin_1"]
-        match = charset_normalizer.from_bytes(file.read(512), cp_isolation=codes, threshold=1).best()
-    with path.open(encoding=match.encoding if match else "latin_1", errors="replace") as text:
+        opening = file.read(512).rstrip(bytes(range(128, 256)))  # Not half of a character.
+    with path.open(encoding=encoding_of(opening) or "latin_1", errors="replace") as text:
         while block := text.read(characters):
             rest = text.readline(limits.MAX_TEXT + 1)
             limits.check(path, len(rest), limits.MAX_TEXT, "characters or more in a line", "Put each sample on a line")

@@ -34,7 +34,9 @@ def read(path: Path) -> Config:
 
 
 def _config(path: Path, commands: dict[str, list[list[float]]]) -> Config:
-    first, last, loops, _, milliseconds = commands["frameCfg"][-1][:5]
+    frame = commands["frameCfg"][-1]
+    # The AWR294x's has an eighth number, the samples in a chirp, before the period.
+    first, last, loops, milliseconds = *frame[:3], frame[4 if len(frame) < 8 else 5]
     chirps = []
     for index in range(int(first), int(min(last, MAX_CHIRP)) + 1):
         if not (rows := [row for row in commands["chirpCfg"] if row[0] <= index <= row[1]]):

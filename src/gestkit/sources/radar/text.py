@@ -4,16 +4,18 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from gestkit.errors import RecordingError
 from gestkit.sources import limits
+from gestkit.sources.arrays import MAX_REAL_CHANNELS
 from gestkit.sources.channels import columns_of
 from gestkit.sources.faults import warn
 from gestkit.sources.radar import heading, ifrt, lines
-from gestkit.sources.radar.dialect import MAX_ROW, Dialect, dialect_of
+from gestkit.sources.radar.dialect import OVER_RANGE, Dialect, dialect_of
 from gestkit.sources.samples import first_block
 from gestkit.sources.tables import Table, clock_columns, table_source
 from gestkit.types import Hints, Source
@@ -22,13 +24,15 @@ HEAD = 400
 """Lines that show how a table is written."""
 MIN_ROWS = 16
 """Fewer rows of numbers are a note."""
+MAX_ROW, MAX_NUMBERS = 4096, 4 * limits.MAX_COLUMNS
+"""Characters, and runs of digits. A line with more is a whole channel, or is not a table's."""
 LISTINGS = {"path", "label"}, {"file", "label"}, {"filename", "label"}, {"start", "end"}
 """Pairs of columns that make a table a list of takes or events."""
 
 
 def read(path: Path, hints: Hints) -> Source:
     head = _head(path)
-    if ifrt.is_text(head[0]):
+    if ifrt.is_text(head):
         return ifrt.read_text(path, hints)
     if (table := _table(path, head, hints.channels)) is None:
         remedy = "Give a row for each sample, with a column for each channel"
@@ -40,9 +44,9 @@ def is_recording(path: Path) -> bool:
     """Whether this holds samples, and not prose, a list of takes or only timestamps. One that is faulty counts."""
     try:
         head = _head(path)
-        if ifrt.is_text(head[0]):
-            return True
-        if len(head) < MIN_ROWS and max(map(len, head)) <= MAX_ROW:
+        if ifrt.is_text(head):
+            return not ifrt.is_processed(head[0])
+        if len(head) < MIN_ROWS and not any(map(_is_long, head)):
             return False
         headings = [set(re.split(r'[\s,;|"]+', line.casefold())) for line in head[:MIN_ROWS]]
         if any(pair <= words for words in headings for pair in LISTINGS):
@@ -60,7 +64,7 @@ def _head(path: Path) -> list[str]:
 
 
 def _table(path: Path, head: list[str], channels: str | None, *, only_head: bool = False) -> Table | None:
-    if max(map(len, head)) > MAX_ROW:
+    if any(map(_is_long, head)):
         return _channels_in_rows(path)
     if (dialect := dialect_of(path, head, channels)) is None:
         return None
@@ -83,15 +87,15 @@ def _table(path: Path, head: list[str], channels: str | None, *, only_head: bool
     rate = heading.stated_rate(head[: start + 16])
     if only_head:
         return Table(lambda: iter([np.array(list(parsed.values()))]), rate, 0, names, units)
-    if spoilt := [
-        line
-        for line in head[:start]
-        if heading.is_spoilt_row(dialect, line)
-        and len(dialect.cells(line)) == dialect.width
-        and not heading.stated_rate([line])
-    ]:
-        warn(f"{path}: {spoilt[0][:60]!r}, above its first whole row, is left out")
+    above = (head[index] for index in reversed(written) if index < start)
+    for line in takewhile(lambda line: heading.is_spoilt_row(dialect, line), above):
+        if len(dialect.cells(line)) == dialect.width and not heading.stated_rate([line]):
+            warn(f"{path}: {line[:60]!r}, above its first whole row, is left out")
     return Table(lambda: _blocks(path, dialect, start), rate, 0, names, units)
+
+
+def _is_long(line: str) -> bool:
+    return len(line) > MAX_ROW or (len(line) > MAX_NUMBERS and len(re.findall(r"[\d.]+", line)) > MAX_NUMBERS)
 
 
 def _is_blank(line: str) -> bool:
@@ -120,7 +124,16 @@ def _blocks(path: Path, dialect: Dialect, start: int) -> Iterator[np.ndarray]:
         if not text.endswith("\n"):
             text = _without_cut_row(text, dialect)
         if len(rows := _parse(path, text, dialect, first_line)):
-            yield rows
+            yield _within_range(path, rows)
+
+
+def _within_range(path: Path, rows: np.ndarray) -> np.ndarray:
+    """Samples that an oscilloscope marks as over its range become the most that their channel shows."""
+    if not (is_over := np.abs(rows) == OVER_RANGE).any():
+        return rows
+    warn(f"{path}: some samples were over the oscilloscope's range, and are read as clipped")
+    shown = np.where(is_over, 0, rows)
+    return np.where(is_over, rows.clip(shown.min(0), shown.max(0)), rows)
 
 
 def _without_cut_row(text: str, dialect: Dialect) -> str:
@@ -163,12 +176,12 @@ def _ends_rows(text: str, dialect: Dialect) -> bool:
 def _channels_in_rows(path: Path) -> Table | None:
     """A line for each channel, as MATLAB writes a row vector."""
     channels: list[list[complex | None]] = []
-    for line in (line for block in lines.blocks(path) for line in block.split("\n") if len(line) > MAX_ROW):
+    for line in (line for block in lines.blocks(path) for line in block.split("\n") if _is_long(line)):
         mark = next((mark for mark in ";\t," if mark in line), None)
         dialect = Dialect(mark, is_complex=bool(re.search(r"\d[ij]\b", line)))
         channels.append(list(map(dialect.number, dialect.cells(dialect.tidy(line)))))
         if None in channels[-1] or not channels[-1] or len(channels[-1]) != len(channels[0]):
             return None
-        limits.check(path, len(channels), 2 * limits.MAX_ANTENNAS, "long lines or more", "Put each sample on a line")
+        limits.check(path, len(channels), MAX_REAL_CHANNELS, "long lines or more", "Put each sample on a line")
     rows = columns_of(np.array(channels).T)
     return Table(lambda: iter([rows]), names=[""] * rows.shape[1])

@@ -20,7 +20,7 @@ from gestkit.types import Hints, Source
 if TYPE_CHECKING:
     import h5py
 
-RATE = re.compile(r"fs|sr|rate|samp(le|ling)?_?(rate|freq|frequency)")
+RATE = re.compile(r"(fs|sr|rate|samp(le|ling)?_?(rate|freq|frequency))_?(hz|radar)?")
 INTERVAL = re.compile(r"dt|ts|tinterval|sample_?(interval|period)")
 MIN_SAMPLES = 16
 
