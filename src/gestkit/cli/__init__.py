@@ -1,9 +1,12 @@
 """The command line: a thin shell over the Python API."""
 
+import gc
 import io
 import sys
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 
-from gestkit.cli.commands import app
 from gestkit.errors import GestkitError
 
 
@@ -12,7 +15,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A label may have letters that the terminal lacks.
     try:
-        app()
+        _app()()
     except GestkitError as error:
         _fail(error)
     except OSError as error:
@@ -23,6 +26,18 @@ def main() -> None:
                 "Check the path, its permissions and the disk",
             )
         )
+
+
+@cache
+def _app() -> Callable[[], None]:
+    """Modules live until the end, so searching them for garbage, now and at exit, would only cost a sixth of predict."""
+    gc.disable()
+    try:
+        import_module("gestkit.runtime.model")
+        return import_module("gestkit.cli.commands").app
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _fail(error: GestkitError) -> None:

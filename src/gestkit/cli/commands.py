@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import gestkit
 from gestkit.cli import inspect, sensors, show, studio
-from gestkit.cli.options import Channels, Data, Json, Mirror, ModelFile, Out, Partial, Rate, Seed
+from gestkit.cli.options import Channels, Data, Device, Json, Mirror, ModelFile, Out, Partial, Rate, Seed
 
 app = typer.Typer(
     help="Turn a radar or a camera into a gesture controller.",
@@ -105,6 +105,7 @@ def evaluate(
     split: Annotated[str | None, Option(help="train, validation, test or all. By default test, else all.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write the results as a page.")] = None,
     mirror: Mirror = False,
+    device: Device = "auto",
     rate: Rate = None,
     channels: Channels = None,
     partial: Partial = False,
@@ -116,7 +117,7 @@ def evaluate(
         from gestkit.report import check_target, write
 
         check_target(report)
-    loaded = gestkit.load(model, mirror=mirror)
+    loaded = gestkit.load(model, mirror=mirror, device=device)
     result = score(loaded, data, split=split, rate=rate, channels=channels, partial=partial)
     show.result(asdict(result), as_json, for_people)
     if report:
@@ -128,16 +129,15 @@ def predict(
     model: ModelFile,
     files: Annotated[list[str], Argument(help="One take each.")],
     mirror: Mirror = False,
+    device: Device = "auto",
     rate: Rate = None,
     channels: Channels = None,
     as_json: Json = False,
 ) -> None:
     """Give the most likely label for each take."""
-    loaded = gestkit.load(model, mirror=mirror)
-    for path in files:
-        show.result(
-            {"path": path, **asdict(loaded.predict(path, rate=rate, channels=channels))}, as_json, show.prediction
-        )
+    loaded = gestkit.load(model, mirror=mirror, device=device)
+    for path, prediction in zip(files, loaded.predict_many(files, rate=rate, channels=channels), strict=True):
+        show.result({"path": path, **asdict(prediction)}, as_json, show.prediction)
 
 
 @app.command()
@@ -147,6 +147,7 @@ def watch(
     actions: Annotated[Path | None, Option(help="A TOML file of what to do on each gesture.")] = None,
     threshold: Annotated[float | None, Option(help="The confidence that an event needs, from 0 to 1.")] = None,
     mirror: Mirror = False,
+    device: Device = "auto",
     rate: Rate = None,
     channels: Channels = None,
     as_json: Json = False,
@@ -154,7 +155,7 @@ def watch(
     """Give one event for each gesture, live."""
     from gestkit.actions import load
 
-    loaded = gestkit.load(model, mirror=mirror)
+    loaded = gestkit.load(model, mirror=mirror, device=device)
     with nullcontext() if actions is None else load(actions, loaded.labels) as act:
         for event in loaded.watch(
             source, rate=rate, channels=channels, threshold=threshold, repeat=act.repeats if act else None

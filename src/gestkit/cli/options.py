@@ -13,4 +13,5 @@ Rate = Annotated[float | None, Option(help="Samples or frames a second, for reco
 Partial = Annotated[bool, Option("--partial", help="Go on when listed recordings are missing.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Channels = Annotated[str | None, Option(help="A radar's columns, such as Q,I or ms,I,Q, or those to take, as 3,2.")]
+Device = Annotated[str, Option(help="auto, cpu or cuda. auto takes CUDA for large networks, where it is there.")]
 Mirror = Annotated[bool, Option("--mirror", help="Flip the video, so that a left hand drives a model of right hands.")]

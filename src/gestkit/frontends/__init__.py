@@ -13,10 +13,11 @@ from gestkit.frontends.hand import HandFrontEnd
 from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.frontends.video import VideoFrontEnd
 from gestkit.progress import log
 from gestkit.types import Features, Radar, Signal, Source, Spectrogram, Video
 
-__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "extract_routed", "fit", "route"]
+__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "extract_routed", "fit", "has_video", "route"]
 
 AnyFrontEnd = Annotated[
     RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd | HandFrontEnd | LandmarksFrontEnd, Field(discriminator="kind")
@@ -86,6 +87,11 @@ def extract_routed(
         names = [name for name in routes if routes[name] == index]
         features.update(zip(names, extract(sources[index], [frontends[name] for name in names]), strict=True))
     return {name: features[name] for name in routes}
+
+
+def has_video(frontends: Mapping[str, FrontEnd]) -> bool:
+    """Whether threads would speed up reading for `frontends`. Radar's many small steps hold the GIL."""
+    return any(isinstance(frontend, VideoFrontEnd) for frontend in frontends.values())
 
 
 def _stream(signal: Signal, gray: str) -> str:

@@ -4,10 +4,10 @@ import numpy as np
 import onnxruntime
 
 from gestkit.errors import ModelError
-from gestkit.runtime import operators
+from gestkit.runtime import devices, operators
 
 LARGE = 8 << 20
-"""Bytes of graph from which more than one thread pays."""
+"""Bytes of graph from which more than one thread, or a GPU, pays."""
 MAX_WORKING_BYTES = 2 << 30
 """For the values between a graph's operators."""
 
@@ -15,11 +15,18 @@ MAX_WORKING_BYTES = 2 << 30
 class Graph:
     """A graph from rows to as many rows of floats, each `width` long if that is given. Errors blame `name`.
 
-    Without `threads`, small graphs take one and large ones every core.
+    Without `threads`, small graphs take one and large ones every core. The `device` auto keeps small ones on the CPU.
+    Any number of threads may call it at once.
     """
 
     def __init__(
-        self, model: bytes, threads: int | None = None, *, name: object = "the model", width: int | None = None
+        self,
+        model: bytes,
+        threads: int | None = None,
+        *,
+        name: object = "the model",
+        width: int | None = None,
+        device: str = "cpu",
     ) -> None:
         operators.check(model)
         options = onnxruntime.SessionOptions()
@@ -30,15 +37,21 @@ class Graph:
         # ONNX Runtime's own format, which it would detect, has not been checked.
         options.add_session_config_entry("session.load_model_format", "ONNX")
         options.log_severity_level = 4
-        _ration(options, weights=4 * len(model))  # Weights of 8 bits may be unpacked to 32.
+        weights = 4 * len(model)  # Those of 8 bits may be unpacked to 32.
+        _ration(options, weights)
+        device = "cpu" if device == "auto" and len(model) <= LARGE else device
         try:
-            self._session = onnxruntime.InferenceSession(
-                model, options, providers=["CPUExecutionProvider"], enable_fallback=False
-            )
+            self._session = devices.session(model, options, device, MAX_WORKING_BYTES + weights)
+        except ModelError:
+            raise
         except Exception as error:  # ONNX Runtime's errors have no common base.
             raise ValueError(_quoted(error)) from error
         self._input, self._outputs = self._session.get_inputs()[0].name, [self._session.get_outputs()[0].name]
         self._name, self._row = name, width and (width,)
+
+    @property
+    def device(self) -> str:
+        return "cuda" if devices.CUDA in self._session.get_providers() else "cpu"
 
     def __call__(self, array: np.ndarray) -> np.ndarray:
         try:

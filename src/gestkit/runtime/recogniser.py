@@ -26,10 +26,11 @@ class Recogniser:
         threads: int | None = None,
         weight: float = 1.0,
         name: object = "the model",
+        device: str = "cpu",
     ) -> None:
         self.frontend, self.classes, self.rejects, self.weight = frontend, list(classes), rejects, weight
-        self.head = Graph(graphs[HEAD], threads, name=name, width=len(classes))
-        self.encoder = Graph(graphs[ENCODER], threads, name=name) if ENCODER in graphs else None
+        self.head = Graph(graphs[HEAD], threads, name=name, width=len(classes), device=device)
+        self.encoder = Graph(graphs[ENCODER], threads, name=name, device=device) if ENCODER in graphs else None
 
     def logits(self, take: Features, labels: Sequence[str], encoded: Encoded | None = None) -> np.ndarray:
         """The logit of each of `labels`. Frames are encoded only if `encoded` lacks them, and are then added to it."""
