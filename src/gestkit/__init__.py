@@ -10,6 +10,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 if TYPE_CHECKING:
     from gestkit.errors import GestkitError
     from gestkit.evaluation import evaluate, evaluate_events
+    from gestkit.exporting import export
     from gestkit.inspection import inspect
     from gestkit.runtime.fusion import fuse
     from gestkit.runtime.model import Model, load
@@ -25,6 +26,7 @@ __all__ = [
     "adapt",
     "evaluate",
     "evaluate_events",
+    "export",
     "fuse",
     "inspect",
     "load",
@@ -40,6 +42,7 @@ _HOMES = {
     "adapt": "training",
     "evaluate": "evaluation",
     "evaluate_events": "evaluation",
+    "export": "exporting",
     "fuse": "runtime.fusion",
     "inspect": "inspection",
     "load": "runtime.model",

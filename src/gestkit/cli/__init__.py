@@ -30,7 +30,7 @@ def main() -> None:
 
 @cache
 def _app() -> Callable[[], None]:
-    """Modules live until the end, so searching them for garbage, now and at exit, would only cost a sixth of predict."""
+    """Modules are never garbage. Searching them for it, now and at exit, would take a tenth of predict's time."""
     gc.disable()
     try:
         import_module("gestkit.runtime.model")

@@ -176,6 +176,23 @@ def fuse(
 
 
 @app.command()
+def export(
+    model: ModelFile,
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE.onnx", help="The file to write.")],
+    data: Annotated[Path | None, Argument(help="A data set or a take to check it on. Else input is made up.")] = None,
+    samples: Annotated[
+        Path | None, Option(metavar="FILE.npz", help="Also write those takes' inputs and probabilities.")
+    ] = None,
+    rate: Rate = None,
+    channels: Channels = None,
+    as_json: Json = False,
+) -> None:
+    """Write a model as one plain ONNX file, with its card in the metadata."""
+    exported = gestkit.export(model, out, data, samples=samples, rate=rate, channels=channels)
+    show.result(exported, as_json, show.export)
+
+
+@app.command()
 def simulate(
     out: Annotated[Path, Argument(help="A new or empty folder.")],
     people: int = 6,

@@ -37,6 +37,15 @@ def prediction(values: Result) -> None:
     print(f"{values['path']}: {values['label']} ({values['confidence']:.0%}{missing})")
 
 
+def export(values: Result) -> None:
+    checked = values["checked"]
+    takes = "made-up input" if checked["made_up"] else f"{checked['takes']} take{'s' * (checked['takes'] > 1)}"
+    print(f"{values['path']}: within {checked['largest_difference']:.0e} of the model's probabilities on {takes}")
+    for name, form in values["inputs"].items():
+        print(f"input {name}: {form['dtype']} {tuple(form['shape'])}")
+    print(f"labels: {', '.join(values['labels'])}")
+
+
 def evaluation(values: Result) -> None:
     print(_accuracy(values))
     if values["in_training"]:
