@@ -14,6 +14,7 @@ from gestkit.runtime import archive
 from gestkit.runtime.graph import Graph
 from gestkit.training.export import to_onnx
 from gestkit.training.machine import quiet
+from gestkit.training.memory import Memory
 from gestkit.types import spread
 
 
@@ -29,7 +30,9 @@ def network_of(model: Path, shape: tuple[int, ...]) -> Network:
     content = archive.read(model)
     name, branch = next(iter(content.card.branches.items()))
     network = networks.build(branch.network, shape, len(branch.classes), branch.options)
-    network.load_state_dict(safetensors.torch.load(content.parts[name][archive.WEIGHTS]))
+    tensors = safetensors.torch.load(content.parts[name][archive.WEIGHTS])
+    Memory.taken_from(tensors)
+    network.load_state_dict(tensors)
     return network.eval().requires_grad_(False)
 
 

@@ -18,6 +18,7 @@ from gestkit.datasets.store import store
 from gestkit.training import recipes
 from gestkit.training.fit import fit
 from gestkit.training.machine import quiet
+from gestkit.training.run import Run
 from gestkit.training.windows import Windows
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -55,7 +56,7 @@ with TemporaryDirectory() as folder, quiet():
             Windows(takes, "radar", recogniser.frontend, model.labels, recipe, 0),
             recipe,
             Path(folder, name),
-            "cpu",
+            Run(Path(folder)),
         )
         speed, keras = 3 * len(takes) / (time.perf_counter() - start), peer["train_clips_per_s"]
         print(f"training, {name} recipe: {speed:.0f} clips/s, {speed / keras:.1f}x Keras's {keras:.0f}")

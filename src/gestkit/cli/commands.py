@@ -9,8 +9,23 @@ import typer
 from typer import Argument, Option
 
 import gestkit
-from gestkit.cli import inspect, sensors, show, studio
-from gestkit.cli.options import Channels, Data, Device, Json, Mirror, ModelFile, Out, Partial, Rate, Seed
+from gestkit.cli import inspect, sensors, show, studio, study
+from gestkit.cli.options import (
+    Channels,
+    Data,
+    Device,
+    Json,
+    Mirror,
+    ModelFile,
+    Out,
+    Partial,
+    Rate,
+    Seed,
+    Settings,
+    Weights,
+    names_in,
+    settings_in,
+)
 
 app = typer.Typer(
     help="Turn a radar or a camera into a gesture controller.",
@@ -46,21 +61,26 @@ def train(
     epochs: Annotated[int | None, Option(help="The default suits the data set's size.")] = None,
     seed: Seed = 0,
     recipe: Annotated[str, Option(help="default, or paper for the paper's own.")] = "default",
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change the network, recipe or front end.")
-    ] = None,
+    settings: Settings = None,
     validation: Annotated[float, Option(help="The share of takes to hold out. 0 trains on all.")] = 0.15,
     false_per_hour: Annotated[
         float | None, Option(help="Set the stream's threshold to allow this many events an hour on idle recordings.")
     ] = None,
-    weights: Annotated[Path | None, Option(help="The backbone's safetensors file, in place of a download.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
+    weights: Weights = None,
+    device: Device = "auto",
+    metrics: Annotated[
+        Path | None,
+        Option(metavar="FILE.csv", help="For each epoch's loss and accuracy. By default, beside MODEL."),
+    ] = None,
+    tensorboard: Annotated[Path | None, Option(metavar="FOLDER", help="Also write them for TensorBoard.")] = None,
     rate: Rate = None,
     channels: Channels = None,
     partial: Partial = False,
     as_json: Json = False,
 ) -> None:
     """Train a model. If it is interrupted, the same command resumes it."""
+    from gestkit.training.team import Team
+
     trained = gestkit.train(
         data,
         out,
@@ -69,16 +89,19 @@ def train(
         epochs=epochs,
         seed=seed,
         recipe=recipe,
-        settings=dict(map(_setting, settings or [])),
+        settings=settings_in(settings),
         validation=validation,
         false_per_hour=false_per_hour,
         weights=weights,
         device=device,
+        metrics=metrics or out.parent / f"{out.stem}.metrics.csv",
+        tensorboard=tensorboard,
         rate=rate,
         channels=channels,
         partial=partial,
     )
-    show.result(gestkit.inspect(trained.path) | {"advice": list(map(asdict, trained.advice))}, as_json, show.model)
+    if Team.launched().leads:
+        show.result(gestkit.inspect(trained.path) | {"advice": list(map(asdict, trained.advice))}, as_json, show.model)
 
 
 @app.command()
@@ -203,23 +226,12 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Write a data set of the radar paper's 14 gestures, made by simulated people."""
-    gestkit.simulate(out, people=people, takes=takes, sensors=_names(sensor), first_person=first_person, seed=seed)
+    gestkit.simulate(out, people=people, takes=takes, sensors=names_in(sensor), first_person=first_person, seed=seed)
     show.result(gestkit.inspect(out, quick=True), as_json, inspect.facts)
 
 
 app.command()(inspect.inspect)
 app.command()(studio.studio)
+app.command()(study.study)
 app.command()(sensors.record)
 app.command()(sensors.devices)
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip().lower() for name in text.split(",") if name.strip()]
-
-
-def _setting(text: str) -> tuple[str, str | list[str]]:
-    """KEY=VALUE. A comma makes the value a list."""
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise gestkit.GestkitError(f"--set {text}", "has no value", "Write it as KEY=VALUE")
-    return key.strip().lower().replace("-", "_"), _names(value) if "," in value else value.strip()

@@ -16,13 +16,13 @@ Place = tuple[int, list[tuple[np.dtype, tuple[int, ...]]]]
 class Stored(Mapping[str, Features]):
     """An example's features, read from the file whenever they are asked for."""
 
-    __slots__ = "_path", "_places"
+    __slots__ = "_path", "places"
 
     def __init__(self, path: Path, places: dict[str, Place]) -> None:
-        self._path, self._places = path, places
+        self._path, self.places = path, places
 
     def __getitem__(self, name: str) -> Features:
-        offset, layout = self._places[name]
+        offset, layout = self.places[name]
         arrays = [np.empty(shape, dtype) for dtype, shape in layout]
         with self._path.open("rb") as file:
             file.seek(offset)
@@ -31,13 +31,13 @@ class Stored(Mapping[str, Features]):
         return Features(*arrays)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._places
+        return name in self.places
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self.places)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self.places)
 
 
 def store(examples: Iterator[Example], path: Path) -> list[Example]:

@@ -13,6 +13,8 @@ ARCHITECTURES = {
     "landmark-mixer": ("landmark_mixer", "LandmarkMixer"),
     "radar-vit": ("radar_vit", "RadarVit"),
     "gestformer": ("gestformer", "GestFormer"),
+    "radar-cnn": ("radar_cnn", "RadarCnn"),
+    "radar-probe": ("radar_probe", "RadarProbe"),
 }
 """Each module has `Options`, and a `Network` built from (window shape, classes, options)."""
 

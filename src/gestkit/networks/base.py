@@ -1,6 +1,7 @@
 """What every architecture shares."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,18 @@ class Network(nn.Module):
 
     encoder: nn.Module | None
     head: nn.Module
+
+    @staticmethod
+    def of(head: nn.Module) -> "Network":
+        """A network that is all head."""
+        network = Network()
+        network.encoder, network.head = None, head
+        return network
+
+    @staticmethod
+    def after_backbone(frames: int, features: int, classes: int, options: Any) -> nn.Module:
+        """For a network with a pretrained backbone, the rest of it: (batch, frames, features) to logits."""
+        raise NotImplementedError
 
     def forward(self, windows: Tensor) -> Tensor:
         """(batch, frames, ..., channels) to logits (batch, classes)."""

@@ -183,6 +183,10 @@ class GestFormer(Network):
         self.encoder = Backbone(options.backbone, shape[1:], options.backbone_dropout)
         self.head = Head(shape[0], self.encoder.features, classes, options)
 
+    @staticmethod
+    def after_backbone(frames: int, features: int, classes: int, options: Options) -> nn.Module:
+        return Head(frames, features, classes, options)
+
     def load_pretrained(self, weights: str | Path | None = None) -> None:
         """Load the backbone's published weights, from the model hub or from the safetensors file `weights`."""
         if self.pretrained or weights:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from gestkit.datasets.splits import Division
 from gestkit.frontends import AnyFrontEnd
 from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
+from gestkit.networks import own
 from gestkit.networks.base import Network
 from gestkit.networks.temporal import Compact
 from gestkit.progress import log, track
@@ -25,6 +26,7 @@ from gestkit.runtime.recogniser import Recogniser, softmax
 from gestkit.training.calibration import calibrate, limit_false_events
 from gestkit.training.export import export, quantise
 from gestkit.training.fit import fit
+from gestkit.training.history import Epoch
 from gestkit.training.memory import Memory
 from gestkit.training.recipes import Recipe
 from gestkit.training.run import Run
@@ -48,6 +50,25 @@ class Plan:
     recipe: Recipe
     seed: int
     weights: str | Path | None
+    module: own.Own | None = field(default=None, repr=False)
+    """The user's own, for which `network` is only a name."""
+
+    def build(self, shape: tuple[int, ...], classes: int, *, pretrained: bool = True) -> Network:
+        """The network as training starts it, for windows of `shape`."""
+        torch.manual_seed(self.seed)
+        if self.module is None:
+            network = networks.build(self.network, shape, classes, self.options.model_dump())
+        else:
+            network = own.build(self.module, shape, classes)
+        if pretrained:
+            network.load_pretrained(self.weights)
+        network.freeze(self.recipe.frozen_stages)
+        return network
+
+    @property
+    def code(self) -> str:
+        """Tells one version of the user's module from another."""
+        return "" if self.module is None else own.identity(self.module)
 
 
 @dataclass(frozen=True)
@@ -85,11 +106,10 @@ def train_branch(plan: Plan, division: Division, labels: list[str], run: Run, fa
     train, validation = division.train, division.validation
     sample = [frontend.window(example.features[name]) for example in spread(train, 48)]
 
-    torch.manual_seed(plan.seed)
-    network = networks.build(plan.network, sample[0].shape, len(labels), plan.options.model_dump())
+    network = plan.build(sample[0].shape, len(labels))
     parameters = sum(parameter.numel() for parameter in network.parameters())
-    network.load_pretrained(plan.weights)
-    network.freeze(recipe.frozen_stages)
+    if plan.module is not None:
+        _check_export(plan.network, network, sample[0])
     log.info(
         f"Training {plan.network} on {name}: {parameters:,} parameters, "
         f"{recipe.epochs} epochs, {recipe.precision.partition('-')[0].replace('32', 'float32')} on {run.device}"
@@ -98,6 +118,8 @@ def train_branch(plan: Plan, division: Division, labels: list[str], run: Run, fa
     best, checked = _validate(network, windows, sample, division)
     held_out = best.probabilities * np.reshape([best.recogniser.say(e.features[name]) for e in validation], (-1, 1))
     graphs, recogniser = best.graphs, best.recogniser
+    if best.accuracy is not None:
+        run.history.add(Epoch(name, "validation", recipe.epochs, best.accuracy))
 
     # A threshold for false events holds only for the network that it was measured on.
     unmarked = [example for example in validation if example.take.split != "validation"]
@@ -146,11 +168,23 @@ def saved(network: Network, memory: Memory | None) -> bytes:
     return safetensors.torch.save({key: tensor.contiguous() for key, tensor in tensors.items()})
 
 
+def _check_export(name: str, network: Network, window: np.ndarray) -> None:
+    """Before any time is spent on training it."""
+    try:
+        export(network.eval(), [window])
+    except Exception as error:  # The exporter's errors have no common base.
+        reason = str(error.__cause__ or error).strip().partition("\n")[0][:200]
+        remedy = "Use operations that torch.onnx.export takes, with no branch that depends on the input"
+        raise ModelError(name, f"it cannot be exported ({reason})", remedy) from error
+
+
 def _learn(
     network: Network, plan: Plan, examples: Sequence[Example], labels: list[str], run: Run
 ) -> tuple[Windows, dict[int, np.ndarray]]:
     """Train `network`, with a checkpoint whose name only the same job would give."""
-    job = hashlib.sha256(repr((plan, [(example.label, example.fingerprints) for example in examples])).encode())
+    job = hashlib.sha256(repr((plan, plan.code)).encode())
+    for example in examples:
+        job.update(repr((example.label, example.fingerprints)).encode())
     windows = Windows(examples, plan.name, plan.frontend, labels, plan.recipe, plan.seed)
     early = fit(network, windows, plan.recipe, run.folder / f"{job.hexdigest()[:16]}.ckpt", run)
     return windows, dict(zip(map(id, windows.examples), early, strict=False))

@@ -1,8 +1,8 @@
 """The training loop, on Lightning."""
 
-import os
 import signal
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.io import TorchCheckpointIO
+from lightning.pytorch.utilities import suggested_max_num_workers
 from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader
@@ -18,6 +19,7 @@ from gestkit.errors import ModelError
 from gestkit.files import atomic
 from gestkit.networks.base import Network
 from gestkit.progress import bar, log
+from gestkit.training.history import Epoch
 from gestkit.training.machine import reusing_memory
 from gestkit.training.optimiser import optimiser_for
 from gestkit.training.recipes import Recipe
@@ -32,6 +34,7 @@ EARLY = 0.1, 0.5
 class Task(LightningModule):
     early: Tensor
     """For each window, the sum of the probabilities that it got early in the run."""
+    _ddp_params_and_buffers_to_ignore = ("early",)  # Else the leader's would overwrite the others' at every step.
 
     def __init__(self, network: Network, recipe: Recipe, steps: int, windows: Lessons) -> None:
         super().__init__()
@@ -41,7 +44,7 @@ class Task(LightningModule):
 
     def on_train_epoch_start(self) -> None:
         # Dropout then draws the same numbers whether or not the run was resumed.
-        torch.manual_seed(self.seed * 100_003 + self.current_epoch)
+        torch.manual_seed(self.seed * 100_003 + self.current_epoch + 1_000_003 * self.global_rank)
 
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> dict[str, Tensor]:
         windows, labels, indices = batch
@@ -82,9 +85,38 @@ class Checkpoints(Callback):
         self.sampler.set_epoch(checkpoint["epoch"] + 1)
 
     def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
-        if (start := time.monotonic()) >= self.due or trainer.current_epoch + 1 == trainer.max_epochs:
+        task.early = trainer.strategy.reduce(task.early)
+        is_due = trainer.strategy.reduce_boolean_decision((start := time.monotonic()) >= self.due)
+        if is_due or trainer.current_epoch + 1 == trainer.max_epochs:
             trainer.save_checkpoint(self.path)
             self.due = start + 33 * (time.monotonic() - start)
+
+
+class Record(Callback):
+    """Each epoch's means over every process, for the run's history. A checkpoint carries them."""
+
+    def __init__(self, branch: str, run: Run) -> None:
+        self.about, self.history = (branch, "finishing" if run.is_finishing else "training"), run.history
+        self.batches: list[Tensor] = []
+        self.epochs: list[tuple] = []
+
+    def on_train_batch_end(self, trainer: Trainer, task: LightningModule, outputs: Any, batch: Any, index: int) -> None:
+        self.batches.append(torch.stack([outputs["accuracy"], outputs["loss"].float()]))
+
+    def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
+        if self.batches:
+            means = trainer.strategy.reduce(torch.stack(self.batches).mean(0)).tolist()
+            rate = float(trainer.optimizers[0].param_groups[0]["lr"])
+            self.epochs.append((*self.about, trainer.current_epoch + 1, *means, rate))
+            self.history.add(Epoch(*self.epochs[-1]))
+        self.batches.clear()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"epochs": self.epochs}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.epochs = state_dict["epochs"]
+        self.history.add(*(Epoch(*epoch) for epoch in self.epochs))
 
 
 class Report(Callback):
@@ -108,7 +140,7 @@ class Report(Callback):
             self.clock.append(time.monotonic())
             if len(self.clock) == 12:
                 left = (self.clock[-1] - self.clock[3]) / 8 * (self.steps - trainer.global_step)
-                log.info(f"This will take about {f'{left / 60:.0f} min' if left > 120 else f'{left:.0f} s'}")
+                log.info(f"This will take about {duration(left)}")
 
     def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
         done = trainer.current_epoch + 1
@@ -122,21 +154,26 @@ def fit(network: Network, windows: Lessons, recipe: Recipe, checkpoint: Path, ru
 
     Gives each window's mean probabilities early in the run.
     """
-    batch = min(recipe.batch, len(windows))
-    sampler = Shuffle(len(windows), batch, windows.seed)
+    team = run.team
+    if team.leads:
+        team.tell((network, windows, recipe, checkpoint))
+    # A team shares each batch, so that the recipe means the same however many processes there are.
+    batch = max(-(-min(recipe.batch, len(windows)) // team.size), min(team.size, 2))
+    sampler = Shuffle(len(windows), batch * team.size, windows.seed, team)
     steps = recipe.epochs * len(sampler) // batch
     report = Report(windows.branch, steps, recipe.epochs, run)
     trainer = Trainer(
         accelerator=run.device,
-        devices=1,
         precision=recipe.precision,
         max_epochs=recipe.epochs,
-        callbacks=[Checkpoints(checkpoint, sampler), report],
-        plugins=AtomicCheckpoints(),
+        callbacks=[Record(windows.branch, run), Checkpoints(checkpoint, sampler), *[report] * team.leads],
         barebones=True,
+        use_distributed_sampler=False,
+        **team.placement(run.device),
     )
+    trainer.strategy.checkpoint_io = AtomicCheckpoints()
     # On a CPU every core is busy with the network. Beside CUDA they are free to make windows.
-    workers = min((os.cpu_count() or 1) - 1, 8) if run.device == "cuda" else 0
+    workers = min(suggested_max_num_workers(team.size // team.nodes), 8) if run.device == "cuda" else 0
     loader = DataLoader(
         windows,
         batch,
@@ -145,11 +182,11 @@ def fit(network: Network, windows: Lessons, recipe: Recipe, checkpoint: Path, ru
         persistent_workers=workers > 0,
         generator=torch.Generator(),
     )
-    if checkpoint.exists():
+    if checkpoint.exists() and team.leads:
         log.info("Resuming the interrupted run")
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
-        with report.progress, reusing_memory():
+        with report.progress if team.leads else nullcontext(), reusing_memory():
             task = Task(network.train(), recipe, steps, windows)
             trainer.fit(task, loader, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
     except SystemExit:  # Lightning turns Ctrl-C and SIGTERM into an exit, and then ignores Ctrl-C.
@@ -157,6 +194,12 @@ def fit(network: Network, windows: Lessons, recipe: Recipe, checkpoint: Path, ru
         raise KeyboardInterrupt from None
     network.cpu().eval()
     return (task.early / task.early.sum(1, keepdim=True)).cpu().numpy()
+
+
+def duration(seconds: float) -> str:
+    if seconds > 7200:
+        return f"{seconds / 3600:,.0f} hours"
+    return f"{seconds / 60:.0f} min" if seconds > 120 else f"{seconds:.0f} s"
 
 
 def find_device(name: str) -> str:

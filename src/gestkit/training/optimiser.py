@@ -25,6 +25,8 @@ class MuonAdamW(torch.optim.AdamW):
         with torch.no_grad():
             for group in self.param_groups:
                 for weight in group["params"] if group.get("muon") else []:
+                    if weight.grad is None:
+                        continue
                     momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                     self.state[weight].setdefault("step", torch.zeros(()))  # AdamW looks for it in a checkpoint.
                     momentum.lerp_(weight.grad, 0.1)

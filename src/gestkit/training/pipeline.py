@@ -10,15 +10,18 @@ from gestkit.datasets.splits import Division
 from gestkit.datasets.store import store
 from gestkit.errors import DatasetError, ModelError
 from gestkit.frontends import AnyFrontEnd
+from gestkit.networks.own import Own
 from gestkit.progress import log, some
 from gestkit.runtime import archive
 from gestkit.sources import open_source
 from gestkit.training.branch import train_branch
-from gestkit.training.fit import find_device
+from gestkit.training.fit import find_device, fit
+from gestkit.training.history import History
 from gestkit.training.machine import quiet
-from gestkit.training.planner import Planner
+from gestkit.training.planner import Planner, modalities_in
 from gestkit.training.recipes import check_seed
 from gestkit.training.run import Run, Step
+from gestkit.training.team import Team
 from gestkit.training.trained import Trained, assemble
 from gestkit.types import IDLE, Hints, Seen, Take, spread
 
@@ -27,7 +30,7 @@ def train(
     data: str | Path,
     out: str | Path,
     *,
-    model: str | None = None,
+    model: str | Own | None = None,
     modality: str | Sequence[str] = (),
     epochs: int | None = None,
     seed: int = 0,
@@ -40,19 +43,31 @@ def train(
     weights: str | Path | None = None,
     partial: bool = False,
     device: str = "auto",
+    metrics: str | Path | None = None,
+    tensorboard: str | Path | None = None,
     on_step: Callable[[Step], None] | None = None,
 ) -> Trained:
     """Train on the data set `data`, write the model to `out`, and return it. An interrupted run resumes when repeated.
 
-    `model` names the network, and each `modality` gets a branch. `settings` changes the network's options, the recipe
-    or the front end. `validation` is the share of takes to hold out. `false_per_hour` sets the stream's threshold from
-    the held-out idle takes. `rate` is for recordings that do not state theirs.
+    `model` names the network, or is your own module. Each `modality` gets a branch. `settings` changes the network's
+    options, the recipe or the front end. `validation` is the share of takes to hold out. `false_per_hour` sets the
+    stream's threshold from the held-out idle takes. `rate` is for recordings that do not state theirs. Each epoch's
+    loss and accuracy go to the CSV file `metrics` and the folder `tensorboard`.
+
+    Under torchrun or srun, the processes train the one model together.
     """
     out, device = Path(out), find_device(device)
     changes = {**(settings or {}), **({} if epochs is None else {"epochs": epochs})}
-    names = modality.split(",") if isinstance(modality, str) else modality
-    modalities = [name.strip().lower().replace("colour", "color") for name in names if name.strip()]
+    modalities = modalities_in(modality)
     _check(out, seed, validation, false_per_hour)
+    # Absolute, as a team's other processes may have started elsewhere.
+    folder, team = out.with_name(f"{out.name}.training").absolute(), Team.launched()
+    team.join(device)
+    if not team.leads:
+        with quiet():
+            team.follow(lambda *lesson: fit(*lesson, run=Run(folder, device, team=team)))  # type: ignore[misc]
+        return Trained(out, [], [])
+    run = Run(folder, device, on_step, history=History(metrics, tensorboard), team=team)
     takes = datasets.load(
         data, Hints(rate=rate, channels=channels, pixels="ir" if modalities == ["ir"] else None), partial=partial
     )
@@ -60,10 +75,9 @@ def train(
     if IDLE not in _labels(data, takes) and false_per_hour is not None:
         raise DatasetError(data, "has no idle recordings, which --false-per-hour needs", "Add a folder called idle")
     sample = [[open_source(clip.path, clip.hints) for clip in take.clips] for take in spread(takes, 60)]
-    planner = Planner(model, recipe, changes, seed, weights, device)
+    planner = Planner(None if model == "" else model, recipe, changes, seed, weights, device)
     fronts = planner.frontends(sample, modalities)
 
-    folder = out.with_name(f"{out.name}.training")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         stored = _without_tests(store(examples.read(takes, fronts, partial=partial), folder / "features"), tests)
@@ -76,14 +90,16 @@ def train(
         for name, frontend in fronts.items():
             with quiet():
                 plan = planner.plan(name, frontend, own[name].train)
-                results[name] = train_branch(plan, own[name], labels, Run(folder, device, on_step), false_per_hour)
+                results[name] = train_branch(plan, own[name], labels, run, false_per_hour)
         trained = assemble(out, labels, division, results)
         for checkpoint in folder.glob("*.ckpt"):
             checkpoint.unlink()
     finally:
+        run.history.close()
         (folder / "features").unlink(missing_ok=True)
         if folder.exists() and not any(folder.iterdir()):
             folder.rmdir()
+    team.tell(None)
     return trained
 
 

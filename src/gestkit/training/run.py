@@ -1,8 +1,11 @@
 """Where a training job runs, and who hears of its progress."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from gestkit.training.history import History
+from gestkit.training.team import Team
 
 
 @dataclass(frozen=True)
@@ -27,3 +30,5 @@ class Run:
     device: str = "cpu"
     on_step: Callable[[Step], None] | None = None
     is_finishing: bool = False
+    history: History = field(default_factory=History)
+    team: Team = field(default_factory=Team)

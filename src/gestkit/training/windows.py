@@ -10,6 +10,7 @@ from gestkit.frontends import FrontEnd
 from gestkit.training.augment import AUGMENTERS, Dice
 from gestkit.training.outliers import outlier
 from gestkit.training.recipes import Recipe
+from gestkit.training.team import Team
 from gestkit.types import IDLE, Features, spread
 
 
@@ -83,17 +84,22 @@ class Windows(Lessons):
 
 
 class Shuffle(Sampler):
-    """Every example once an epoch, in a seeded order, with a few repeated to fill the last batch."""
+    """Every example once an epoch, in a seeded order, with a few repeated to fill the last batch.
 
-    def __init__(self, examples: int, batch: int, seed: int) -> None:
+    Each process of a `team` gets its share of every batch.
+    """
+
+    def __init__(self, examples: int, batch: int, seed: int, team: Team) -> None:
         self.examples, self.length, self.seed, self.epoch = examples, -(-examples // batch) * batch, seed, 0
+        self.team = team
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
     def __len__(self) -> int:
-        return self.length
+        return self.length // self.team.size
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         order = np.random.default_rng([self.seed, self.epoch]).permutation(self.examples)
-        return ((self.epoch, index) for index in np.resize(order, self.length).tolist())
+        share = np.resize(order, self.length)[self.team.rank :: self.team.size]
+        return ((self.epoch, index) for index in share.tolist())
