@@ -8,7 +8,7 @@ from scipy import signal
 from gestkit import frontends, simulator
 from gestkit.errors import RecordingError
 from gestkit.frontends.radar import RadarFrontEnd
-from gestkit.frontends.stft import Stft, doppler_bins
+from gestkit.frontends.stft import Resuming, Stft, doppler_bins
 from gestkit.sources import open_source
 from gestkit.types import Chunk, Features, Hints, Radar
 
@@ -79,6 +79,16 @@ def test_decimation_rejects_what_lies_outside_the_band():
     times = np.arange(48000) / 48000
     inside, outside = (features(np.exp(2j * np.pi * hertz * times)[:, None] * [1, 1], 48000) for hertz in (100, 700))
     assert outside.frames[..., 0].max() < inside.frames[..., 0].max() - 80
+
+
+@pytest.mark.parametrize("hertz", [130, -290, 910, 1490, -2200, 7000])
+def test_condensing_a_fast_signal_leaves_its_spectra_as_they_were(hertz):
+    """The last four tones lie where they would fold into the band."""
+    samples = (np.exp(2j * np.pi * hertz * np.arange(9600) / 48000) + 3).astype(np.complex64)[:, None]
+    settings = {"band": 600, "bins": 60, "segment": 0.1, "hop": 0.01}
+    _, condensed = Resuming(Radar(48000, 1, True), **settings).push(Chunk(0, samples))
+    _, direct = Stft(48000, **settings).push(samples)
+    assert np.abs(np.abs(condensed) - np.abs(direct)).max() < 1e-4
 
 
 def test_angle_fades_to_boresight_where_there_is_no_echo():

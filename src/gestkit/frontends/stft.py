@@ -6,8 +6,10 @@ import numpy as np
 
 from gestkit.types import Chunk, Radar
 
-AVERAGED_RATE = 48_000
-"""Faster samples are first averaged in groups, down to about this rate, or one basis would take hundreds of MB."""
+NODES = 6
+"""Values that stand for each block of a fast signal's samples."""
+MAX_BLOCK_RATE = 32_000
+"""Blocks a second, whatever the band. With more, one basis could take hundreds of MB."""
 
 
 def doppler_bins(band: float, bins: int) -> np.ndarray:
@@ -27,6 +29,16 @@ def basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
     matrix = taper * (waves - (taper * waves).sum(0))
     matrix[:, np.abs(frequencies) > 0.5001 * rate] = 0
     return matrix.astype(np.complex64)
+
+
+@lru_cache(maxsize=8)
+def condenser(block: int) -> np.ndarray:
+    """(block, NODES): a block's samples to a few evenly spaced ones that give every slow wave the same sum.
+
+    It is Lagrange interpolation transposed, so it is exact for a wave that is a polynomial across the block.
+    """
+    samples, nodes = (np.vander((np.arange(count) + 0.5) / count - 0.5, NODES) for count in (block, NODES))
+    return (samples @ np.linalg.inv(nodes) * NODES / block).astype(np.float32)
 
 
 class Stft:
@@ -65,11 +77,16 @@ class Stft:
 
 
 class Resuming:
-    """An `Stft` on the clock of the chunks. It starts afresh after a gap, so that no segment spans one."""
+    """An `Stft` on the clock of the chunks. It starts afresh after a gap, so that no segment spans one.
+
+    A fast signal is first condensed, in blocks over which the band's fastest wave turns by at most a quarter.
+    """
 
     def __init__(self, signal: Radar, *, band: float, bins: int, segment: float, hop: float) -> None:
-        self._signal, self._group = signal, max(int(signal.rate // AVERAGED_RATE), 1)
-        self._fresh = partial(Stft, signal.rate / self._group, band=band, bins=bins, segment=segment, hop=hop)
+        self._signal, self._block = signal, int(signal.rate // min(2 * band, MAX_BLOCK_RATE))
+        self._condenser = condenser(self._block) if self._block >= 2 * NODES else None
+        rate = signal.rate if self._condenser is None else signal.rate * NODES / self._block
+        self._fresh = partial(Stft, rate, band=band, bins=bins, segment=segment, hop=hop)
         self._origin, self._samples = -np.inf, 0
 
     def push(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
@@ -77,9 +94,10 @@ class Resuming:
         if self._signal.is_gap(self._origin + self._samples / self._signal.rate, chunk.time):
             self._stft, self._origin, self._samples, self._spare = self._fresh(), chunk.time, 0, samples[:0]
         self._samples += len(samples)
-        if self._group > 1:
-            samples = np.concatenate([self._spare, samples])
-            samples, self._spare = np.split(samples, [len(samples) // self._group * self._group])
-            samples = samples.reshape(-1, self._group, samples.shape[1]).mean(1)
+        if self._condenser is not None:
+            by_antenna = np.concatenate([self._spare.T, samples.T], axis=1)
+            whole = by_antenna.shape[1] // self._block * self._block
+            blocks, self._spare = by_antenna[:, :whole].reshape(-1, self._block), by_antenna[:, whole:].T
+            samples = (blocks @ self._condenser).reshape(len(by_antenna), -1).T
         times, spectra = self._stft.push(samples)
         return times + self._origin, spectra
