@@ -1,7 +1,9 @@
 """One branch, from examples to graphs."""
 
 import hashlib
+import io
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass, field, replace
 from math import ceil
 from pathlib import Path
@@ -14,6 +16,7 @@ from gestkit import networks
 from gestkit.card import Branch, Validation
 from gestkit.datasets.examples import Example
 from gestkit.datasets.splits import Division
+from gestkit.errors import ModelError
 from gestkit.frontends import AnyFrontEnd
 from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
@@ -171,7 +174,8 @@ def saved(network: Network, memory: Memory | None) -> bytes:
 def _check_export(name: str, network: Network, window: np.ndarray) -> None:
     """Before any time is spent on training it."""
     try:
-        export(network.eval(), [window])
+        with redirect_stderr(io.StringIO()):  # The exporter prints the graph that it failed on.
+            export(network.eval(), [window])
     except Exception as error:  # The exporter's errors have no common base.
         reason = str(error.__cause__ or error).strip().partition("\n")[0][:200]
         remedy = "Use operations that torch.onnx.export takes, with no branch that depends on the input"
