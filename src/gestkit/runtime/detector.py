@@ -108,11 +108,14 @@ class Detector:
         shortest = min(shortest for shortest, _ in self._settings.durations.values())
         if span[1] - span[0] < shortest or len(take := self.branches[0].between(*seen)) < 2:
             return None
-        start, end = active(take)
         label, confidence = self._classify(seen)
-        if label == IDLE or not self._settings.durations[label][0] <= end - start <= self._settings.durations[label][1]:
+        if label == IDLE:
             return None
-        return Event(label, *span, now, confidence)
+        # With no margin of rest to stand out from, a steady motion seems shorter than it did in its takes.
+        rested = take if self._margins[1] > 0 else self.branches[0].between(seen[0], now)
+        lengths = [end - start for start, end in map(active, (take, rested))]
+        shortest, longest = self._settings.durations[label]
+        return Event(label, *span, now, confidence) if shortest <= max(lengths) and lengths[0] <= longest else None
 
     def _accept(self, event: Event) -> bool:
         last, self._last = self._last, None
