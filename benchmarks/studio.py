@@ -22,7 +22,7 @@ from gestkit.sources.writers import write_video
 from gestkit.types import Hints
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--model", type=Path, help="a colour model; by default the default network, barely trained")
+parser.add_argument("--model", type=Path, help="a colour model; by default a barely trained one, with no landmarks")
 parser.add_argument("--video", type=Path, help="what the camera shows; by default a moving disc, with no hand")
 parser.add_argument("--seconds", type=float, default=30)
 arguments = parser.parse_args()
@@ -71,7 +71,7 @@ def with_model(folder: Path) -> Path:
         (folder / label).mkdir()
         for take in range(4):
             write_video(folder / label / f"take-{take}.mp4", disc(axis, 1 - take / 20), RATE)
-    gestkit.train(folder, folder / ".studio/model.gest", epochs=1)
+    gestkit.train(folder, folder / ".studio/model.gest", modality="color", epochs=1, validation=0)
     return folder
 
 
@@ -149,14 +149,12 @@ def latency(attached: Attached, folder: Path) -> None:
             ended -= page.evaluate("performance.timeOrigin") / 1000
     keep = (ended - arguments.seconds - 0.5 < stamps) & (stamps < ended - 0.5)
     times, lags = stamps[keep] - stamps[keep][0], lags[keep]
-    first, last = np.median(lags[times < 10]), np.median(lags[times > times[-1] - 10])
+    first, last = np.median(lags[times < times[-1] / 3]), np.median(lags[times > times[-1] * 2 / 3])
     branches = gestkit.load(folder / ".studio/model.gest").card.branches
-    print(
-        f"Frame to score on screen, with {', '.join(f'{name}: {branch.network}' for name, branch in branches.items())}"
-    )
+    print(f"Frame to score on screen, with {' and '.join(branch.network for branch in branches.values())}")
     print(f"  {(len(times) - 1) / times[-1]:.1f} of {RATE} frames a second are scored")
     print(f"  median {np.median(lags):.0f} ms, 95th percentile {np.quantile(lags, 0.95):.0f} ms")
-    print(f"  median in the first ten seconds {first:.0f} ms, and in the last {last:.0f} ms")
+    print(f"  median in the first third {first:.0f} ms, and in the last {last:.0f} ms")
 
 
 with TemporaryDirectory(ignore_cleanup_errors=True) as name, sync_playwright() as playwright:

@@ -17,8 +17,17 @@ import gestkit
 from gestkit import datasets
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
-PATIENCE = 300_000
+PATIENCE = 90_000
 """In ms, for a busy machine. Every wait is for a condition."""
+ON_CUE = """async (label) => {
+  const video = document.querySelector("video"), canvas = new OffscreenCanvas(1, 1).getContext("2d");
+  do {
+    await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
+    canvas.drawImage(video, 0, 0);
+  } while (canvas.getImageData(0, 0, 1, 1).data[2] < 110);
+  document.querySelector(`[aria-label="Record: ${label}"]`).click();
+}"""
+"""A person gestures when prompted, and a film cannot, so the page presses Record as the film starts again."""
 SERVE = (
     "import json, sys; from gestkit.studio import serve; serve(sys.argv[1], port=0, training=json.loads(sys.argv[2]))"
 )
@@ -69,12 +78,12 @@ def studio(browser, tmp_path):
 
 
 def film(path, gesture):
-    """Two seconds in which a red disc goes across and back, or a blue one goes down and back, and then rests."""
+    """Two seconds in which a disc passes across or down. A faint tint in the first frames is the cue to record."""
     frames = []
-    for reach in np.sin(np.pi * np.clip((np.arange(30) - 6) / 12, 0, 1)):
-        frame = np.full((96, 128, 3), (90, 120, 100), np.uint8)
-        place = (20 + round(88 * reach), 48) if gesture == "across" else (64, 16 + round(64 * reach))
-        cv2.circle(frame, place, 14, (250, 60, 40) if gesture == "across" else (40, 60, 250), -1)
+    for index in range(30):
+        frame = np.full((96, 128, 3), (70, 80, 120 if index < 3 else 100), np.uint8)
+        place = (16 * index - 144, 48) if gesture == "across" else (64, 12 * index - 108)
+        cv2.circle(frame, place, 14, (250, 200, 170), -1)
         frames.append(b"FRAME\n" + cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420).tobytes())
     draft = path.with_suffix(".new")
     draft.write_bytes(b"YUV4MPEG2 W128 H96 F15:1 Ip A1:1 C420jpeg\n" + b"".join(frames))
@@ -86,9 +95,11 @@ def card(page, label):
 
 
 def name(page, *labels):
+    """Faster than the server answers."""
+    submit = "(input, labels) => labels.forEach((label) => ((input.value = label), input.form.requestSubmit()))"
+    expect(page.get_by_label("A new gesture")).to_be_visible()
+    page.get_by_label("A new gesture").evaluate(submit, labels)
     for label in labels:
-        page.get_by_label("A new gesture").fill(label)
-        page.keyboard.press("Enter")
         expect(card(page, label)).to_be_visible()
     page.get_by_label("Countdown").fill("0")
 
@@ -97,7 +108,7 @@ def record(page, label, takes):
     """A busy machine may lose a camera's frames in several attempts, after which a user presses Record again."""
     button = card(page, label).get_by_role("button", name="Record")
     for _ in range(5 * takes):
-        button.click()
+        page.evaluate(ON_CUE, label)
         expect(button).to_be_enabled()
         if len(list(filter(lambda take: take["label"] == label, library(page)["takes"]))) == takes:
             break
@@ -111,7 +122,7 @@ def library(page):
 def train(page):
     page.get_by_role("link", name="Next: train").click()
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.locator("#train-title")).to_have_text(re.compile("ready|failed"))
+    expect(page.locator("#train-title")).to_have_text(re.compile("ready|failed"), timeout=4 * PATIENCE)
     assert not page.locator("#train-error").text_content()
     assert page.locator(".chart polyline").count() >= 2
 
@@ -155,7 +166,7 @@ def test_a_webcam_from_nothing_to_the_right_live_event(studio, camera, tmp_path)
 
     with studio(tmp_path / "data", epochs=40) as (page, _):
         name(page, "across", "down")
-        page.get_by_label("Seconds a take").fill("2")
+        page.get_by_label("Seconds a take").fill("1.5")
         for gesture in "across", "down":
             perform(gesture)
             record(page, gesture, 4)

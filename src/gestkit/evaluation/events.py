@@ -144,7 +144,7 @@ def evaluate_events(
             repeats.append(trained_on.any(example.fingerprints))
     warn_of_training_takes(repeats)
     if short := [clip for clip, gestures in truth.items() if gestures and watcher.is_cut_short[clip]]:
-        log.warning(f"These end before the pause after their last motion, which so gives no event: {some(short)}")
+        log.warning(f"The last motion gives no event where the recording ends too soon after it: {some(short)}")
 
     known = {datasets.spelling(label): label for label in model.labels}
     unscored = defaultdict(list)

@@ -10,9 +10,15 @@ import { tiles } from "./takes.js";
 const SHOWN = 12, MORE = 60;
 const shown = new Map();
 
-const save = (gestures) => post("gestures", sensor.name === "simulator" ? cast(gestures) : gestures);
-const add = (name) => save([...state.library.gestures, { name }]);
-const changed = (label, change) => state.library.gestures.map((each) => (each.name === label ? { ...each, ...change } : each));
+let saving = Promise.resolve();
+
+/** Change the list of gestures. Each change waits for the one before it, which it would otherwise undo. */
+const save = (change) => (saving = saving.then(() => {
+  const gestures = change(state.library.gestures);
+  return post("gestures", sensor.name === "simulator" ? cast(gestures) : gestures);
+}));
+const add = (name) => save((all) => [...all, { name }]);
+const changed = (label, change) => (all) => all.map((each) => (each.name === label ? { ...each, ...change } : each));
 
 async function upload(files, label) {
   let added = 0;
@@ -36,7 +42,7 @@ function edit(label) {
   async function discard() {
     box.close();
     const takes = takesOf(label);
-    if (!takes.length || (await remove(takes))) save(state.library.gestures.filter(({ name }) => name !== label));
+    if (!takes.length || (await remove(takes))) save((all) => all.filter(({ name }) => name !== label));
   }
   const count = takesOf(label).length;
   const box = dialog(`Edit “${label}”`,
@@ -85,7 +91,9 @@ function draw() {
 
 $("#add").onsubmit = async (event) => {
   event.preventDefault();
-  if (await add(event.target.gesture.value)) event.target.reset();
+  const input = event.target.gesture, name = input.value;
+  input.value = ""; // At once, as the next name may be on its way.
+  if (!(await add(name))) input.value ||= name;
 };
 $("#undo").onclick = undo;
 // A file that misses a gesture would otherwise replace the page.
@@ -96,4 +104,4 @@ addEventListener("drop", (event) => {
 });
 on("library sensor recording", draw);
 // Once takes are made with a stand-in, it must not change when other gestures come and go.
-on("recording", () => sensor.name === "simulator" && state.library.gestures.some((each) => !each.simulated) && save(state.library.gestures));
+on("recording", () => sensor.name === "simulator" && state.library.gestures.some((each) => !each.simulated) && save((all) => all));

@@ -35,7 +35,7 @@ function drawSteps() {
     say($("small", link), text);
     link.classList.toggle("done", Boolean(isDone));
   }
-  say($("#folder"), library.folder.split(/[\\/]/).at(-1));
+  say($("#folder"), `${library.folder.split(/[\\/]/).at(-1)}/`);
   $("#folder").title = library.folder;
 }
 

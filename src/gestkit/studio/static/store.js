@@ -39,12 +39,12 @@ export async function waitForServer() {
 
 const asked = {};
 
-/** Fetch one part of the state. An answer that a later one has overtaken is dropped. */
+/** Fetch one part of the state. An answer that a later one has overtaken is dropped for that one. */
 export async function refresh(part) {
-  const turn = (asked[part] = {});
+  asked[part] = request(`api/${part}`);
   try {
-    const value = await request(`api/${part}`);
-    if (asked[part] !== turn) return;
+    let answer, value;
+    while (answer !== asked[part]) value = await (answer = asked[part]);
     state[part] = value;
   } catch (error) {
     if (part === "library") state.library.notes = [error.message];
