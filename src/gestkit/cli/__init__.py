@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -31,6 +32,8 @@ def main() -> None:
 @cache
 def _app() -> Callable[[], None]:
     """Modules are never garbage. Searching them for it, now and at exit, would take a tenth of predict's time."""
+    # OpenBLAS's threads gain nothing on a front end's small products, and spin for a whole core between them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         import_module("gestkit.runtime.model")

@@ -10,6 +10,8 @@ NODES = 6
 """Values that stand for each block of a fast signal's samples."""
 MAX_BLOCK_RATE = 32_000
 """Blocks a second, whatever the band. With more, one basis could take hundreds of MB."""
+ONE_THREAD = (1 << 19) - 1
+"""Products in a real matrix product that OpenBLAS keeps on one thread. Its others spin, and stall on a busy machine."""
 
 
 def doppler_bins(band: float, bins: int) -> np.ndarray:
@@ -32,13 +34,20 @@ def basis(rate: float, band: float, bins: int, segment: float) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def condenser(block: int) -> np.ndarray:
-    """(block, NODES): a block's samples to a few evenly spaced ones that give every slow wave the same sum.
+def real_basis(rate: float, band: float, bins: int, segment: float, iq: bool) -> np.ndarray:
+    """`basis` between views of the samples and the spectra as floats, which is faster."""
+    matrix = basis(rate, band, bins, segment)
+    return (np.stack([matrix, 1j * matrix], axis=1).reshape(-1, bins) if iq else matrix).view(np.float32)
+
+
+@lru_cache(maxsize=8)
+def condenser(block: int, iq: bool) -> np.ndarray:
+    """From a block's samples, as floats, to NODES evenly spaced ones that give every slow wave the same sum.
 
     It is Lagrange interpolation transposed, so it is exact for a wave that is a polynomial across the block.
     """
     samples, nodes = (np.vander((np.arange(count) + 0.5) / count - 0.5, NODES) for count in (block, NODES))
-    return (samples @ np.linalg.inv(nodes) * NODES / block).astype(np.float32)
+    return np.kron(samples @ np.linalg.inv(nodes) * NODES / block, np.eye(1 + iq)).astype(np.float32)
 
 
 class Stft:
@@ -49,31 +58,42 @@ class Stft:
     """
 
     def __init__(self, rate: float, *, band: float, bins: int, segment: float, hop: float) -> None:
-        self._basis = basis(rate, band, bins, segment)
+        self._settings = rate, band, bins, segment
         self._rate, self._step = rate, hop * rate
         self._held = self._offset = np.empty((0, 0), np.float32)
         self._dropped = self._frames = 0
 
     def push(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(samples, antennas) to the centre times (n,) and spectra (antennas, n, bins) of the segments completed."""
-        if self._held.size or self._dropped:
-            held = np.concatenate([self._held, samples.T - self._offset], axis=1)
-        else:
+        iq = samples.dtype.kind == "c"
+        if is_first := not (self._held.size or self._dropped):
             # Taking out the first sample keeps a large DC offset from eating float32's precision.
             self._offset = samples[:1].T.copy()
-            held = np.subtract(samples.T, self._offset, order="C")
-        length = len(self._basis)
+        held = np.subtract(samples.T, self._offset, order="C", dtype=np.complex64 if iq else np.float32)
+        held = held if is_first else np.concatenate([self._held, held], axis=1)
+        matrix = real_basis(*self._settings, iq)
+        length = len(matrix) // (1 + iq)
         last_start = self._dropped + held.shape[1] - length
         starts = np.rint(np.arange(self._frames, (last_start + 1) / self._step + 1) * self._step).astype(np.int64)
         starts = starts[starts <= last_start]
-        # Every segment that there is, as a view. sliding_window_view takes longer than the transform of a short take.
-        shape = len(held), max(held.shape[1] - length + 1, 0), length
-        segments = np.ndarray(shape, held.dtype, held, 0, (*held.strides, held.strides[1]))
-        spectra = np.matmul(segments[:, starts - self._dropped], self._basis, dtype=np.complex64, order="C")
+        spectra = _transformed(held, starts - self._dropped, matrix)
         self._frames += len(starts)
         spent = min(round(self._frames * self._step) - self._dropped, held.shape[1])
         self._held, self._dropped = held[:, spent:], self._dropped + spent
         return (starts + length / 2) / self._rate, spectra
+
+
+def _transformed(samples: np.ndarray, starts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """The spectra (antennas, starts, bins) of segments of contiguous (antennas, samples), by a `real_basis`."""
+    spectra = np.empty((len(samples), len(starts), matrix.shape[1]), np.float32)
+    if len(starts):
+        # Every segment, as a view. sliding_window_view would take half as long as a short take's transform.
+        shape, strides = (len(samples), starts[-1] + 1, len(matrix)), (*samples.strides, spectra.itemsize)
+        segments = np.ndarray(shape, np.float32, samples, 0, strides)
+        rows = ONE_THREAD // matrix.size if 16 * matrix.size < ONE_THREAD else 256  # Fewer at a time would be slow.
+        for first in range(0, len(starts), rows):
+            np.matmul(segments[:, starts[first : first + rows]], matrix, out=spectra[:, first : first + rows])
+    return spectra.view(np.complex64)
 
 
 class Resuming:
@@ -84,7 +104,7 @@ class Resuming:
 
     def __init__(self, signal: Radar, *, band: float, bins: int, segment: float, hop: float) -> None:
         self._signal, self._block = signal, int(signal.rate // min(2 * band, MAX_BLOCK_RATE))
-        self._condenser = condenser(self._block) if self._block >= 2 * NODES else None
+        self._condenser = condenser(self._block, signal.iq) if self._block >= 2 * NODES else None
         rate = signal.rate if self._condenser is None else signal.rate * NODES / self._block
         self._fresh = partial(Stft, rate, band=band, bins=bins, segment=segment, hop=hop)
         self._origin, self._samples = -np.inf, 0
@@ -95,9 +115,15 @@ class Resuming:
             self._stft, self._origin, self._samples, self._spare = self._fresh(), chunk.time, 0, samples[:0]
         self._samples += len(samples)
         if self._condenser is not None:
-            by_antenna = np.concatenate([self._spare.T, samples.T], axis=1)
-            whole = by_antenna.shape[1] // self._block * self._block
-            blocks, self._spare = by_antenna[:, :whole].reshape(-1, self._block), by_antenna[:, whole:].T
-            samples = (blocks @ self._condenser).reshape(len(by_antenna), -1).T
+            samples = self._condensed(samples, self._condenser)
         times, spectra = self._stft.push(samples)
         return times + self._origin, spectra
+
+    def _condensed(self, samples: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        """The whole blocks that `samples` complete."""
+        samples = np.concatenate([self._spare, samples]) if len(self._spare) else samples
+        whole = len(samples) // self._block * self._block
+        self._spare = samples[whole:].copy()
+        blocks = np.ascontiguousarray(samples[:whole].T, np.complex64 if self._signal.iq else np.float32)
+        condensed = blocks.view(np.float32).reshape(-1, len(matrix)) @ matrix
+        return condensed.view(blocks.dtype).reshape(len(blocks), -1).T
