@@ -16,7 +16,9 @@ def encoding_of(data: bytes) -> str | None:
     matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # Symbols such as ∞ look tidier to the library as Windows-1252, but valid UTF-8 is no accident.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    return match and ("utf_8_sig" if match.encoding == "utf_8" and match.bom else match.encoding)
+    if match is None:
+        return None
+    return "utf_8_sig" if match.encoding == "utf_8" and match.bom else match.encoding
 
 
 def read_text(path: Path) -> tuple[str, str]:

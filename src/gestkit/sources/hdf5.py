@@ -31,7 +31,8 @@ def read(path: Path, hints: Hints) -> Source:
 @contextmanager
 def opened(path: Path) -> Iterator[h5py.File]:
     """The file, with every fault in it an error that names it."""
-    errors = OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError
+    # h5py raises SystemError when it meets a damaged link while visiting.
+    errors = OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError, SystemError
     with parsing(path, "an HDF5 recording", *errors), h5py.File(path, "r") as file:
         # Links come first, since looking at an object could follow one.
         if name := file.visititems_links(_outward_link) or file.visititems(_outward_data):
