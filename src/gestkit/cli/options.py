@@ -15,9 +15,8 @@ Rate = Annotated[float | None, Option(help="Samples or frames a second, for reco
 Partial = Annotated[bool, Option("--partial", help="Go on when listed recordings are missing.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Channels = Annotated[str | None, Option(help="A radar's columns, such as Q,I or ms,I,Q, or those to take, as 3,2.")]
-Device = Annotated[str, Option(help="auto, cpu or cuda. auto takes CUDA for large networks, where it is there.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or, for training, mps.")]
 Mirror = Annotated[bool, Option("--mirror", help="Flip the video, so that a left hand drives a model of right hands.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Weights = Annotated[Path | None, Option(help="The backbone's safetensors file, in place of a download.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change the network, recipe or front end.")
