@@ -7,7 +7,7 @@ from scipy import signal
 
 from gestkit import frontends, simulator
 from gestkit.errors import RecordingError
-from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.frontends.radar import RadarFrontEnd, half_turns
 from gestkit.frontends.stft import Resuming, Stft, doppler_bins
 from gestkit.sources import open_source
 from gestkit.types import Chunk, Features, Hints, Radar
@@ -89,6 +89,12 @@ def test_condensing_a_fast_signal_leaves_its_spectra_as_they_were(hertz):
     _, condensed = Resuming(Radar(48000, 1, True), **settings).push(Chunk(0, samples))
     _, direct = Stft(48000, **settings).push(samples)
     assert np.abs(np.abs(condensed) - np.abs(direct)).max() < 1e-4
+
+
+@pytest.mark.parametrize("size", [1e-30, 1, 1e30])
+def test_the_fast_angle_is_numpys(size):
+    values = np.complex64([0, 1, 1j, -1, -1j, *np.exp(1j * np.linspace(-3.14, 3.14, 1001))]) * np.float32(size)
+    np.testing.assert_allclose(half_turns(values), np.angle(values) / np.pi, atol=1e-6)
 
 
 def test_angle_fades_to_boresight_where_there_is_no_echo():

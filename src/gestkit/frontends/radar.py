@@ -21,6 +21,10 @@ SLOWEST_MOTION = 20.0
 """In Hz. A resting hand and drifting clutter lie below it."""
 MIN_BURST = 4
 """Samples in a burst, and in a chirp. Fewer give no spectrum."""
+IN_CACHE = 128
+"""Frames worked on at a time."""
+ARCTAN = np.float32([-0.0117212, 0.05265332, -0.11643287, 0.19354346, -0.33262347, 0.99997726]) / np.pi
+"""Hastings's odd polynomial for arctan from -1 to 1, highest power first."""
 DECIBELS, TINY = np.float32(10 / np.log(10)), np.finfo(np.float32).tiny
 
 
@@ -108,12 +112,17 @@ class RadarFrontEnd(FrontEnd):
 
         def push(chunk: Chunk) -> Features:
             times, spectra = stft.push(chunk)
-            squares = np.square(spectra.view(np.float32))
-            power = squares[..., ::2] + squares[..., 1::2]
-            planes = np.log(power + TINY) * DECIBELS  # NumPy vectorises log on more processors than log10.
-            if len(spectra) > 1:
-                planes = np.concatenate([planes, np.angle(spectra[0] * spectra[1:].conj()) / np.pi])
-            return Features(times, _planes_last(planes), (power @ moving).sum(0))
+            frames = np.empty((len(times), self.bins, 2 * self.antennas - 1), np.float32)
+            motion = np.empty(len(times), np.float32)
+            for first in range(0, len(times), IN_CACHE):
+                rows = slice(first, first + IN_CACHE)
+                part = spectra[:, rows]
+                power = np.square(part.real) + np.square(part.imag)
+                motion[rows] = (power @ moving).sum(0)
+                planes = [*(DECIBELS * np.log(power + TINY))]  # NumPy vectorises log on more processors than log10.
+                planes += (half_turns(part[0] * other.conj()) for other in part[1:])
+                _interleave(planes, frames[rows])
+            return Features(times, frames, motion)
 
         return push
 
@@ -139,15 +148,24 @@ class RadarFrontEnd(FrontEnd):
         if len(angle):
             # Phase is noise where there is no echo, so it fades to boresight (0.5) with the weaker antenna's level.
             angle[:] = 0.5 + angle * np.minimum(np.minimum(level[0], level[1:]), 0.5)
-        return _planes_last(planes)
+        return _interleave(planes, np.empty_like(frames, order="C"))
 
     def reverse(self, frames: np.ndarray) -> np.ndarray:
         return np.roll(frames[::-1, ::-1], 1 - self.bins % 2, axis=1)
 
 
-def _planes_last(planes: np.ndarray) -> np.ndarray:
-    """Copied a plane at a time, which is several times faster than a transpose."""
-    frames = np.empty((*planes.shape[1:], len(planes)), planes.dtype)
+def half_turns(values: np.ndarray) -> np.ndarray:
+    """np.angle over pi, to within 1e-6. Without AVX-512, np.angle takes five times as long, and half the front end."""
+    across, up = np.abs(values.real) + TINY, np.abs(values.imag)
+    slope = (up - across) / (up + across)  # The tangent from the first quadrant's diagonal.
+    square, series = slope * slope, ARCTAN[0]
+    for coefficient in ARCTAN[1:]:
+        series = series * square + coefficient
+    return np.copysign(0.5 - np.copysign(0.25 - series * slope, values.real), values.imag)
+
+
+def _interleave(planes: Iterable[np.ndarray], frames: np.ndarray) -> np.ndarray:
+    """`frames`, filled a plane at a time, which is several times faster than a transpose."""
     for index, plane in enumerate(planes):
         frames[..., index] = plane
     return frames
