@@ -85,7 +85,7 @@ def run(
     team = Team.launched().apart(device)
     hints = Hints(rate=rate, channels=channels, pixels="ir" if wanted == ["ir"] else None)
     material = Material(Path(data), out / "cache", hints, budget.takes, partial)
-    if not (study.random_share or budget.folds or any(take.split in ("test", "validation") for take in material.takes)):
+    if not (study.random_share or any(take.split in ("test", "validation") for take in material.takes)):
         remedy = "Put takes in folders called train and test, or mark them in the manifest's split column"
         raise DatasetError(data, "has no test split to score on", remedy)
     with quiet():
