@@ -162,5 +162,6 @@ with TemporaryDirectory(ignore_cleanup_errors=True) as name, sync_playwright() a
     large, small = many_takes(scratch / "large"), with_model(scratch / "small")
     with chromium(playwright, scratch) as attached:
         with attached() as page:
+            page.wait_for_timeout(3000)  # For the browser's own start to end.
             opening(page, large)
         latency(attached, small)

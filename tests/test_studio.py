@@ -273,6 +273,15 @@ def test_the_monitor_gives_a_streams_events_with_their_scores(bundled):
     assert events == list(bundled.stream().follow(source))
 
 
+def test_a_models_own_threshold_is_weighted_as_its_branches_votes_are(tmp_path, bundled):
+    model = gestkit.fuse([bundled, bundled], tmp_path / "two.gest")
+    for (name, branch), threshold, weight in zip(model.card.branches.copy().items(), (0.5, 1), (1, 0.25), strict=True):
+        model.card.branches[name] = branch.changed({"detection": branch.detection.changed({"threshold": threshold})})
+        model.recognisers[name].weight = weight
+    assert model.stream().threshold == pytest.approx(0.6)
+    assert model.stream(threshold=0.9).threshold == 0.9
+
+
 def test_a_webcams_take_keeps_true_time_and_is_made_again_after_a_gap(tmp_path):
     stamps = [100 + frame / 30 for frame in [*range(5), *range(30, 75)]]
     with (
@@ -331,6 +340,7 @@ def test_a_missed_gesture_is_saved_as_a_take_and_sensitivity_finds_the_next(tmp_
         assert "no longer" in until(channel, "problem")["text"]
         assert "single-round" in [until(channel, "moment")["label"] for _ in range(2)]
         assert client.get("/api/download").content == BUNDLED.read_bytes()
+        assert client.get("/api/model").json()["threshold"] == bundled.card.branches["radar"].detection.threshold
     assert missed["label"] is None
     assert saved["path"] == "round/take-001.wav"
     assert bundled.predict(tmp_path / saved["path"]).label == "single-round"

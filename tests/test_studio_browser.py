@@ -110,13 +110,13 @@ def record(page, label, takes):
     for _ in range(5 * takes):
         page.evaluate(ON_CUE, label)
         expect(button).to_be_enabled()
-        if len(list(filter(lambda take: take["label"] == label, library(page)["takes"]))) == takes:
+        if [take["label"] for take in ask(page, "library")["takes"]].count(label) == takes:
             break
     expect(card(page, label).locator(".tile")).to_have_count(takes)
 
 
-def library(page):
-    return page.evaluate("fetch('api/library').then((response) => response.json())")
+def ask(page, what):
+    return page.evaluate(f"fetch('api/{what}').then((response) => response.json())")
 
 
 def train(page):
@@ -125,6 +125,10 @@ def train(page):
     expect(page.locator("#train-title")).to_have_text(re.compile("ready|failed"), timeout=4 * PATIENCE)
     assert not page.locator("#train-error").text_content()
     assert page.locator(".chart polyline").count() >= 2
+    training = ask(page, "training")
+    [curve] = training["curves"].values()
+    assert training["step"]["is_finishing"]
+    assert curve[-1][0] > 1, "the finishing run carries the curve on"
 
 
 def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path):
@@ -153,6 +157,7 @@ def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path
         with page.expect_download() as download:
             page.get_by_role("link", name="Download model").click()
         model = gestkit.load(download.value.path())
+    assert str(folder) not in (folder / ".studio/review.json").read_text()
     assert gestkit.inspect(folder)["labels"] == {"left": 5, "poke": 5, "idle": 1}
     assert model.predict(folder / "idle/take-001.wav").label == "left"
 

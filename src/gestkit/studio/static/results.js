@@ -42,10 +42,10 @@ function inCell(heldOut) {
   const takes = stillHere(entries), gone = entries.length - takes.length;
   return h("div.card.padded.column.tight", { id: "cell" },
     h("h2", {}, label === predicted ? `“${label}”, recognised` : `“${label}”, mistaken for “${predicted}”`),
-    h("p.hint", {}, label === predicted ? "Open a take to play it." : "Open a take to play it. If it went wrong, relabel or delete it."),
+    takes.length > 0 && h("p.hint", {}, label === predicted ? "Open a take to play it." : "Open a take to play it. If it went wrong, relabel or delete it."),
     tiles(takes.slice(0, MAX_SHOWN), (take) => `${percent(take.confidence)} sure`),
     takes.length > MAX_SHOWN && h("p.hint", {}, `And ${takes.length - MAX_SHOWN} more.`),
-    gone > 0 && h("p.hint", {}, `Moved or deleted since training: ${plural(gone, "take")}.`));
+    gone > 0 && h("p.hint", {}, `Moved, changed or deleted since training: ${plural(gone, "take")}.`));
 }
 
 function advice({ text, takes }) {
