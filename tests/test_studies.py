@@ -205,6 +205,11 @@ def test_the_radar_rows_are_the_papers_networks(name):
         assert f"{sum(p.numel() for p in network.parameters()):,}" == study.published[row.name]["parameters"]
 
 
+def test_the_small_cnn_is_about_the_size_that_the_paper_gives():
+    network = networks.build("radar-cnn", (180, 60, 3), 14, {})
+    assert sum(weight.numel() for weight in network.parameters()) == pytest.approx(7676, rel=0.015)
+
+
 def test_table_1_scores_every_combination_that_the_data_allows(unseen, tmp_path):
     small = {"backbone": "test_resnet", "pretrained": False, "width": 16, "blocks": 1, "frames": 4}
     budget = {"recipe": "default", "epochs": 1, "pixels": 32, "takes": 4, "cached": True, "components": 16}

@@ -6,8 +6,8 @@ from gestkit.networks.base import Network
 from gestkit.networks.pooled_conv import PooledConv
 from gestkit.types import Settings
 
-STAGES = ((5, 4), (3, 8), (3, 16), (3, 8))
-"""Each convolution's kernel size and filters. The paper's images and 14 classes then take 8,382 parameters."""
+STAGES = ((5, 4), (3, 8), (3, 16), (3, 7))
+"""Each convolution's kernel size and filters. The paper's images and 14 classes then take 7,571 parameters."""
 
 
 class Options(Settings):

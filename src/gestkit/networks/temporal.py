@@ -89,6 +89,4 @@ class Compact(Network):
 
     def on_codes(self) -> Network:
         """The mixer alone, with the same weights."""
-        network = Network()
-        network.encoder, network.head = None, self.mixer
-        return network
+        return Network.of(self.mixer)

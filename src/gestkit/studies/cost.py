@@ -83,7 +83,8 @@ def _training(job: Job) -> float:
         windows = Windows(examples, job.modality, job.frontend, material.labels, plan.recipe, 0)
         making = _seconds(lambda: windows[0, 0]) * (device != "cuda")
     batch = min(plan.recipe.batch, job.takes)
-    inputs = torch.rand(max(codes.batch_size(shape, batch), 1 + (len(shape) < 4)), *shape, device=device)
+    # Batch normalisation needs two windows, unless it works on frames.
+    inputs = torch.rand(max(codes.batch_size(shape, batch), 1 if network.encoder else 2), *shape, device=device)
     optimiser = optimiser_for(network.to(device).train(), plan.recipe)
 
     def gradients() -> float:

@@ -22,6 +22,7 @@ def describe(
     facts = {
         "Data": f"{len(material.labels)} labels, {_each(f'{runs[0].takes:,}' for runs in outcomes.values())} takes "
         "trained on",
+        "Modalities": ", ".join(dict.fromkeys(modality for _, modality in jobs)),
         "Split": "; ".join(how for how, is_used in splits.items() if is_used),
         "Seeds": f"{budget.seed}" + f" to {budget.seed + budget.seeds - 1}" * (budget.seeds > 1),
         "Recipe": f"{budget.recipe}, {_each(job.draft.recipe.epochs for job in firsts)} epochs, the last one scored",
