@@ -45,26 +45,27 @@ class NearestFinder:
 
     def __init__(self) -> None:
         self._previous: np.ndarray | None = None
-        self._first = self._moved_at = self._arrived_at = self._followed = np.zeros(0)
+        self._scenery = self._moved_at = self._arrived_at = self._followed = np.zeros(0)
         self._clock = self._distance = self.still_for = 0.0
-        self._has_moved = self._is_furniture = False
+        self._has_moved = False
 
     def push(self, metres: np.ndarray, elapsed: float) -> Sighting | None:
         """The hand in the next frame (height, width), `elapsed` seconds after the last. 0 is no reading."""
         step = _step(metres)
         depth = np.ascontiguousarray(metres[step // 2 :: step, step // 2 :: step])
-        as_at_first = self._note_motion(depth, elapsed)
+        was_still = not self._has_moved
+        is_scenery = self._note_motion(depth, elapsed)
         moving, arrived = ((depth > 0) & (at > self._clock - MEMORY) for at in (self._moved_at, self._arrived_at))
         alike = (depth > 0) & (np.abs(depth - self._distance) < HAND_DEPTH)
-        held = alike & (self._followed > 0) & (not self._is_furniture)
+        held = alike & (self._followed > 0) & ~is_scenery
         if not self._has_moved:
             hand = self._nearest(depth, depth > 0, depth > 0)
         elif (hand := self._nearest(depth, moving, arrived | held)) is None:
             hand = self._nearest(depth, alike, held)
         if hand is None:
             return None
-        # A desk or a wall is where it was and reaches the rim of the frame. A hand that is held up does not.
-        self._is_furniture = hand[1:-1, 1:-1].sum() < hand.sum() < 2 * hand[as_at_first].sum()
+        if was_still and hand[1:-1, 1:-1].sum() == hand.sum():
+            self._scenery[hand > 0] = 0  # A desk or a wall reaches the rim of the frame. A hand held up does not.
         self._followed, self._distance = _grown(hand, 9) * np.float32(LOYALTY), cv2.mean(depth, hand)[0]
         return _sighting(hand, step, self._distance, not self._has_moved)
 
@@ -82,21 +83,21 @@ class NearestFinder:
         return None
 
     def _note_motion(self, depth: np.ndarray, elapsed: float) -> np.ndarray:
-        """Gives the pixels that are as they were in the first frame."""
+        """Gives the pixels that show the scenery, which is the first frame without a hand held up in it."""
         if self._previous is None:
             self._moved_at, self._arrived_at = np.full((2, *depth.shape), -np.inf)
-            self._first, self._previous, self._followed = depth.copy(), depth, np.zeros_like(depth)
+            self._scenery, self._previous, self._followed = depth.copy(), depth, np.zeros_like(depth)
             return depth > 0
         before, self._previous, self._clock = self._previous, depth, self._clock + elapsed
-        differs, as_at_first = _differs(depth, before), ~_differs(depth, self._first)
+        differs, is_scenery = _differs(depth, before), ~_differs(depth, self._scenery)
         # The median drops the specks and thin edges that flicker in any depth image.
         changed = cv2.medianBlur(differs.view(np.uint8), 3)
         self.still_for = 0.0 if changed.any() else self.still_for + elapsed
         self._has_moved |= bool(changed.any())
         self._moved_at[_within_reach(changed) > 0] = self._clock
         self._arrived_at[differs & (changed > 0)] = self._clock
-        self._arrived_at[as_at_first | ((before > 0) & (depth > before + BEHIND))] = -np.inf
-        return as_at_first
+        self._arrived_at[is_scenery | ((before > 0) & (depth > before + BEHIND))] = -np.inf
+        return is_scenery
 
 
 class MovingFinder:
