@@ -7,12 +7,14 @@ from hypothesis import settings
 import gestkit
 from gestkit.cli import main
 from gestkit.demo import BUNDLED
+from gestkit.errors import GestkitError
+from gestkit.frontends.hands import models
 from gestkit.progress import log
 
 GESTURES = ["double-push-pull", "single-push-pull", "single-swipe"]
 
 # Without it, training on colour would download the hand models.
-os.environ.setdefault("GESTKIT_HAND_MODELS", str(Path(__file__).parent / "no-hand-models"))
+os.environ[models.VARIABLE] = os.environ.get(models.VARIABLE) or str(Path(__file__).with_name("no-hand-models"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -23,6 +25,14 @@ def realdata():
     if "GESTKIT_DATA" not in os.environ:
         pytest.skip("set GESTKIT_DATA to the folder of real recordings")
     return Path(os.environ["GESTKIT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def hand_models():
+    try:
+        return models.hand_models()
+    except GestkitError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 @pytest.fixture(scope="session")
@@ -51,6 +61,12 @@ def depth_model(simulated):
 @pytest.fixture(scope="session")
 def bundled():
     return gestkit.load(BUNDLED)
+
+
+@pytest.fixture(scope="session")
+def format_1():
+    """A `radar-vit` of all the simulator's gestures, as it was released."""
+    return gestkit.load(Path(__file__).with_name("models") / "format-1.gest")
 
 
 @pytest.fixture

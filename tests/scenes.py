@@ -36,6 +36,15 @@ def silhouette(video):
     return (video > 0).astype(np.uint8) * 255
 
 
+def save(folder, takes):
+    """A data set of arrays, from each label's videos."""
+    for label, videos in takes.items():
+        (folder / label).mkdir(parents=True)
+        for number, video in enumerate(videos):
+            np.save(folder / label / f"{number}.npy", video)
+    return folder
+
+
 # An open hand with its wrist at 0 and its fingers up, as x + iy.
 FINGERS = [
     [-0.2 - 0.12j, -0.38 - 0.3j, -0.5 - 0.47j, -0.62 - 0.58j],

@@ -60,8 +60,8 @@ def test_every_take_is_scored_as_predict_scores_it(radar_model, unseen):
 
 def test_it_says_when_takes_were_in_training(radar_model, simulated, tmp_path, notes):
     result = gestkit.evaluate(radar_model, shutil.copytree(simulated, tmp_path / "copy"))
-    assert result.in_training == radar_model.card.branches["radar"].takes == 84
-    assert "84 of these 105 takes were also in training" in notes.text
+    assert result.in_training == radar_model.card.branches["radar"].takes == 105
+    assert "105 of these 105 takes were also in training" in notes.text
 
 
 def test_a_label_that_the_model_does_not_know_is_refused(radar_model, unseen, tmp_path):

@@ -48,7 +48,7 @@ def wave(x, z, phase=0.0, frames=45):
 @given(st.floats(0, 2 * np.pi), st.floats(-0.15, 0.15), st.floats(0.6, 1.2))
 def test_a_path_comes_back_in_metres_at_any_distance(heading, push, distance):
     reach = np.array([0.15 * np.cos(heading), 0.15 * np.sin(heading), push])
-    path = line([0, 0, distance] - reach, [0, 0, distance] + reach)
+    path = line(-reach, reach) + np.array([0, 0, distance])
     front, take = run(film(path, wall=2.5))
     np.testing.assert_allclose(take.frames["place"] * HAND * front.follow, path, atol=0.02)
     place = front.window(take)[:, -TRAVEL:][:, :3]
@@ -59,7 +59,7 @@ def test_a_path_comes_back_in_metres_at_any_distance(heading, push, distance):
 @given(heading=st.floats(0, 2 * np.pi))
 def test_a_path_comes_back_in_pixels_without_distances(medium, heading):
     reach = np.array([0.17 * np.cos(heading), 0.17 * np.sin(heading), 0])
-    path = line([0, 0, 0.6] - reach, [0, 0, 0.6] + reach)
+    path = line(-reach, reach) + np.array([0, 0, 0.6])
     assert astray(medium(film(path)), path)[1:].max() < 0.07 / 0.6 * FOCAL  # The hand's radius.
 
 
@@ -136,6 +136,27 @@ def test_a_nearer_still_thing_is_not_where_the_gesture_began():
     np.testing.assert_allclose(*(front.window(take)[:, -TRAVEL:][:, :3] for take in (cluttered, alone)), atol=0.25)
 
 
+def test_a_desk_that_the_hand_touches_does_not_keep_the_view():
+    path = np.concatenate([line((-0.1, -0.05, 0.5), (0, 0.1, 0.5), 6), line((0, 0.1, 0.5), (0.1, -0.05, 0.5), 6)])
+    video = film(path, wall=2)
+    video[:, -24:] = np.linspace(520, 300, 24)[:, None]
+    assert astray(video, path)[[1, 2, -3, -2, -1]].max() < 3
+
+
+def test_a_wall_is_not_where_a_hand_came_from_or_went():
+    front, take = run(film(line((-0.7, 0, 0.6), (0.7, 0, 0.6), 20), wall=2))
+    path = front.at(take, take.times)[1] * HAND * front.follow
+    np.testing.assert_allclose(path[:, 2], 0.6, atol=0.01)
+
+
+def test_black_on_white_is_white_on_black_and_a_dark_room_is_neither():
+    video = silhouette(film(SWIPE))
+    (black, expected), (white, take) = run(video), run(~video)
+    np.testing.assert_array_equal(take.frames, expected.frames)
+    dark = np.pad(lit(film(SWIPE)) // 8, [(0, 0), (1, 1), (1, 1)])
+    assert (black.backdrop, white.backdrop, fitted(dark)[0].backdrop) == ("black", "white", None)
+
+
 @pytest.mark.parametrize("end", [(0.15, 0, 0.7), (-0.1, 0, 0.45)], ids=["swipe", "push"])
 def test_a_gesture_of_five_seconds_is_followed_after_a_quick_one(end):
     path = np.concatenate([line((0.1, 0, 0.7), (-0.1, 0, 0.7), 5), line((-0.1, 0, 0.7), end, 75)])
@@ -206,7 +227,7 @@ def test_a_hand_is_followed_to_the_very_edge_and_out(medium, corner):
 
 @pytest.mark.parametrize("white", [1, 65535])
 def test_silhouettes_in_16_bits_are_seen_whole_and_travel_the_right_way(white):
-    front, take = run((film(SWIPE) > 0).astype(np.uint16) * np.uint16(white))
+    _, take = run((film(SWIPE) > 0).astype(np.uint16) * np.uint16(white))
     assert 0.05 < (take.frames["views"][6, ..., 0] > 70).mean() < 0.6
     assert (np.diff(take.frames["place"][:, 0]) > 0).all()
     assert 0.6 < np.ptp(take.frames["place"][:, 0]) < 3
@@ -216,7 +237,7 @@ def test_silhouettes_in_16_bits_are_seen_whole_and_travel_the_right_way(white):
 @pytest.mark.parametrize("per_metre", [1, 5000, 8000, 10_000, 32_000])
 def test_depth_in_odd_units_shows_the_hand_and_its_travel(per_metre):
     video = film(SWIPE, wall=1.5) * (per_metre / 1000)
-    front, take = run(video.astype(np.uint16 if per_metre > 1 else np.float32))
+    _, take = run(video.astype(np.uint16 if per_metre > 1 else np.float32))
     assert 0.1 < (take.frames["views"][6, ..., 0] > 70).mean() < 0.4
     assert 1.2 < np.ptp(take.frames["place"][:, 0]) < 3
 

@@ -1,10 +1,10 @@
 import io
-import os
 import sys
 import threading
 import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import cv2
@@ -13,47 +13,29 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.cbook import get_sample_data
+from scenes import JOINTS, draw, save, waving
 
+import gestkit
+from gestkit import frontends
 from gestkit.errors import GestkitError
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.hands import models, networks
 from gestkit.frontends.hands.geometry import Crop, plane
 from gestkit.frontends.landmarks import LandmarksFrontEnd
 from gestkit.sources import open_source
+from gestkit.training.weighting import weigh
 from gestkit.types import Chunk, Features, Hints, Radar, Video
 
-# An open hand with its wrist at 0 and its fingers up, as x + iy.
-FINGERS = [
-    [-0.2 - 0.12j, -0.38 - 0.3j, -0.5 - 0.47j, -0.62 - 0.58j],
-    [-0.21 - 0.64j, -0.28 - 0.9j, -0.32 - 1.06j, -0.35 - 1.2j],
-    [-0.04 - 0.67j, -0.05 - 0.96j, -0.055 - 1.14j, -0.06 - 1.3j],
-    [0.11 - 0.63j, 0.16 - 0.9j, 0.19 - 1.07j, 0.21 - 1.21j],
-    [0.24 - 0.55j, 0.35 - 0.75j, 0.41 - 0.88j, 0.46 - 1j],
-]
-JOINTS = np.append(0, FINGERS)
 
-
-def draw(*hands, shape=(240, 320), joints=JOINTS):
-    """A picture of hands, each a wrist and a complex size, whose angle turns the hand."""
-    picture = np.full((*shape, 3), (70, 90, 110), np.uint8)
-    for wrist, size in hands:
-        places = wrist + size * np.append(joints, 0.5j)
-        xy, mask = np.rint([places.real, places.imag]).T.astype(int), np.zeros(shape, np.uint8)
-        cv2.fillConvexPoly(mask, cv2.convexHull(xy[[0, 1, 2, 5, 9, 13, 17]]), 255)
-        cv2.polylines(mask, [xy[[0, *range(k, k + 4)]] for k in range(1, 21, 4)], False, 255, round(0.13 * abs(size)))
-        cv2.line(mask, xy[0], xy[21], 255, round(0.36 * abs(size)))
-        shade = 0.6 + 0.4 * np.minimum(cv2.distanceTransform(mask, cv2.DIST_L2, 3) / (0.07 * abs(size)), 1)
-        picture[mask > 0] = shade[mask > 0, None] * [230, 175, 150]
-    return cv2.GaussianBlur(picture, (3, 3), 0)
-
-
-def waving(wrist, size, index):
-    return wrist, size * np.exp(0.25j * np.sin(index))
+def extract(frontend, video, rate=15):
+    push = frontend.start(Video(rate, *video[0].shape[1::-1], "color" if video[0].ndim == 3 else "gray"))
+    return Features.join(push(Chunk(index / rate, frame[None])) for index, frame in enumerate(video))
 
 
 def run(frontend, video, rate=15):
-    push = frontend.start(Video(rate, *video[0].shape[1::-1], "color" if video[0].ndim == 3 else "gray"))
-    return Features.join(push(Chunk(index / rate, frame[None])) for index, frame in enumerate(video))
+    """With the followed hand alone in each frame."""
+    take = extract(frontend, video, rate)
+    return replace(take, frames=take.frames[:, 0])
 
 
 def follows(frame, hand, shape=(240, 320), joints=JOINTS):
@@ -63,10 +45,8 @@ def follows(frame, hand, shape=(240, 320), joints=JOINTS):
 
 
 @pytest.fixture(scope="module")
-def frontend():
-    if not os.environ.get(models.VARIABLE):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"set {models.VARIABLE} to the hand models' folder")
-    return LandmarksFrontEnd().with_models(models.hand_models())
+def frontend(hand_models):
+    return LandmarksFrontEnd(hands=1).with_models(hand_models)
 
 
 @pytest.fixture
@@ -185,7 +165,7 @@ def test_a_moving_face_is_no_hand_and_is_searched_now_and_then(frontend, calls):
 def test_times_and_motion_are_the_cameras(frontend):
     video = [draw(waving(160 + 190j, 90, index / 2)) for index in range(12)]
     camera = CameraFrontEnd(modality="color", origin="color", measured=False, source_width=320, size=(72, 96))
-    ours, theirs = run(frontend, video, 30), run(camera, video, 30)
+    ours, theirs = run(frontend, video, 30), extract(camera, video, 30)
     np.testing.assert_array_equal(ours.times, theirs.times)
     np.testing.assert_allclose(ours.motion, theirs.motion)
     assert len(ours) < len(video)
@@ -202,11 +182,82 @@ def test_the_models_stay_with_the_settings_and_out_of_the_card():
     plain, given = LandmarksFrontEnd(), {models.PALM: b"palm", models.LANDMARKS: b"hand"}
     frontend = plain.with_models(given).changed({"frames": 8})
     assert (frontend.frames, frontend.models, plain.models) == (8, given, {})
-    assert frontend.model_dump() == {"kind": "landmarks", "frames": 8, "seconds": None, "max_rate": 15}
+    assert frontend.model_dump() == {
+        "kind": "landmarks",
+        "frames": 8,
+        "seconds": None,
+        "mirror": False,
+        "max_rate": 15,
+        "hands": 2,
+    }
     for broken in plain, frontend:
         with pytest.raises(GestkitError, match="missing or damaged"):
             broken.start(Video(15, 64, 48, "color"))
     assert not any(map(plain.accepts, [Video(15, 64, 48, "depth", True), Radar(1000, 1, True)]))
+
+
+def test_a_second_hand_is_followed_only_if_the_takes_use_one(frontend):
+    both, hands = frontend.changed({"hands": 2}), [(85 + 190j, 90), (240 + 170j, 70)]
+    one, two = (extract(both, [draw(*hands[:count])] * 3) for count in (1, 2))
+    assert all(map(follows, two.frames[-1], hands))
+    assert (both.tuned([one]).hands, both.tuned([one, two]).hands) == (1, 2)
+
+
+def test_a_window_bridges_frames_without_the_hand_wherever_and_however_large_it_is(frontend):
+    def window(wrist, size, lost=()):
+        video = [draw() if i in lost else draw((wrist + 0.1 * size * i, size)) for i in range(10)]
+        take = extract(frontend, video)
+        return frontend.window(replace(take, motion=np.ones(10)))[:, 0]
+
+    whole, broken, other = window(110 + 190j, 90), window(110 + 190j, 90, lost=[4, 5]), window(170 + 150j, 65)
+    there = broken.any(1)
+    assert 0.7 < there.mean() < 0.9
+    assert np.abs(broken - whole)[there].mean() < 0.03
+    assert np.abs(other - whole).mean() < 0.06
+    assert not window(110 + 190j, 90, lost=range(10)).any()
+
+
+def swipe(way, number, pictures=draw):
+    return np.stack([pictures((160 + 180j + way * (i - 2.5) * (14 + number), 70 + 3 * number)) for i in range(6)])
+
+
+def train(folder, pictures=draw, **arguments):
+    takes = {label: [swipe(way, n, pictures) for n in range(4)] for label, way in [("left", -1), ("right", 1)]}
+    return gestkit.train(save(folder / "data", takes), folder / "m.gest", rate=15, **arguments)
+
+
+def mitten(hand):
+    return cv2.circle(draw(), (round(hand[0].real), 130), 40, (230, 175, 150), -1)
+
+
+def test_a_colour_model_carries_the_hand_models_and_goes_by_pixels_without_a_hand(frontend, tmp_path, monkeypatch):
+    path = train(tmp_path, epochs=15, settings={"finish": 0}).path
+    monkeypatch.setenv(models.VARIABLE, str(tmp_path / "nowhere"))
+    model = gestkit.load(path)
+    assert model.frontends["landmarks"].models == frontend.models
+    assert model.predict(swipe(-1, 5), rate=15).label == "left"
+    assert gestkit.load(path, mirror=True).predict(swipe(-1, 5), rate=15).label == "right"
+    pixels = model.frontends["color"].extract(open_source(video := swipe(1, 5, mitten), Hints(rate=15)))
+    alone = model.recognisers["color"].vote(pixels, model.labels)
+    assert list(model.predict(video, rate=15).scores.values()) == pytest.approx(alone / alone.sum(), abs=1e-3)
+
+
+def test_landmarks_are_left_out_if_the_takes_show_no_hand(frontend, tmp_path, notes):
+    assert list(train(tmp_path, mitten, epochs=1, validation=0).frontends) == ["color"]
+    assert "Leaving out landmarks: a hand was found in only 0 of 8 takes" in notes.text
+
+
+@pytest.mark.parametrize("modalities", [[], ["landmarks"]])
+def test_without_the_hand_models_training_says_so_and_goes_on(tmp_path, monkeypatch, notes, modalities):
+    monkeypatch.setenv(models.VARIABLE, str(tmp_path))
+    assert list(frontends.fit([[open_source(swipe(1, 0), Hints())]], modalities, compact=True)) == ["color"]
+    assert notes.text.count("Going on without landmarks") == 1
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("landmarks", "color"), ("color", "landmarks")])
+def test_the_branch_that_validation_shows_to_be_right_gets_the_say(right, wrong):
+    votes = [{right: np.eye(2)[truth], wrong: np.eye(2)[1 - truth]} for truth in (0, 1)]
+    assert weigh([wrong, right], votes, [0, 1]) == {right: 1, wrong: 0.02}
 
 
 def task_of(members):
@@ -288,4 +339,4 @@ def test_without_litert_the_extra_is_named(server, monkeypatch):
 def test_real_hands_are_found(frontend, realdata):
     paths = sorted((realdata / "colour-phone/train").rglob("*.mp4"))[::15]
     frames = np.concatenate([frontend.extract(open_source(path, Hints())).frames for path in paths])
-    assert frames[:, 21, 0].mean() > 0.9
+    assert frames[:, 0, 21, 0].mean() > 0.9

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 from scipy import signal
 
 import gestkit
+from gestkit import simulator
+from gestkit.card import FORMAT
 from gestkit.errors import ModelError, RecordingError
 from gestkit.files import atomic
 
@@ -32,6 +35,12 @@ def rewritten(model, path, change):
         for name in old.namelist():
             new.writestr(name, change(name, old.read(name)))
     return path
+
+
+def watched(model):
+    """The events while a new person makes the model's first two gestures, in the order of their names."""
+    scenes = simulator.scenes(simulator.Person.draw(0, 70), np.random.default_rng(0), model.labels[:2])
+    return sorted(e.label for e in model.stream().push(np.concatenate([s.samples for s in islice(scenes, 5)])))
 
 
 def test_a_path_an_array_another_gain_and_another_rate_agree(radar_model, take):
@@ -90,7 +99,7 @@ def test_a_damaged_model_is_refused_or_unharmed(bundled, take, tmp_path_factory,
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2, "novelty": 1}, "newer gestkit.*Upgrade"),
+        ({"format": FORMAT + 1, "novelty": 1}, "newer gestkit.*Upgrade"),
         ({"labels": ["a", "b"]}, "damaged"),
         ({"lables": []}, "damaged"),
     ],
@@ -109,10 +118,21 @@ def test_a_model_file_holds_no_pickle_and_no_local_path(fused):
     assert str(Path(gestkit.__file__).parent).encode() not in fused.path.read_bytes()
 
 
-def test_a_stored_model_of_format_1_opens_and_recognises(take):
-    model = gestkit.load(Path(__file__).with_name("models") / "format-1.gest")
-    assert model.card.format == 1
-    assert model.predict(take).label == "single-swipe"
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_stored_model_of_each_format_recognises_and_watches_with_every_branch(take, number):
+    model = gestkit.load(Path(__file__).with_name("models") / f"format-{number}.gest")
+    assert model.card.format == number
+    for name in model.frontends:
+        assert model.predict(next(take.glob(f"{name}.*"))).label == "single-swipe"
+    assert watched(model) == model.labels[:2]
+
+
+def test_models_of_two_formats_fuse(format_1, bundled, take, tmp_path):
+    fused = gestkit.fuse([format_1, bundled], tmp_path / "m.gest")
+    old, new = format_1.predict(take).scores, bundled.predict(take).scores
+    assert (bundled.card.format, fused.card.format) == (FORMAT, FORMAT)
+    assert fused.predict(take).scores == pytest.approx({label: (old[label] + new[label]) / 2 for label in old})
+    assert watched(fused) == fused.labels[:2]
 
 
 def test_a_failed_write_leaves_the_old_file(bundled, tmp_path):

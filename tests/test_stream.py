@@ -15,7 +15,9 @@ from gestkit.errors import RecordingError
 from gestkit.evaluation.events import Gesture, Watched, score
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.runtime.detector import Branch, Detector
-from gestkit.types import Features
+from gestkit.runtime.recogniser import Recogniser
+from gestkit.sources import open_source
+from gestkit.types import Features, Hints
 
 
 def script(gestures, count, person=70):
@@ -100,17 +102,34 @@ def test_bad_chunks_are_refused(bundled):
             bundled.stream().push(chunk)
 
 
-def test_video_gives_events_and_each_frame_is_encoded_once(depth_model, monkeypatch):
+@pytest.fixture(scope="module")
+def video():
     rng, labels = np.random.default_rng(0), ["single-swipe", "single-push-pull"]
     takes = [simulator.record_depth(simulator.perform(label, simulator.Person(), rng), rng) for label in labels]
-    video = np.concatenate([part for take in takes for part in (take, np.repeat(take[-1:], 20, axis=0))])
-    recogniser, seen = depth_model.recognisers["depth"], []
+    return np.concatenate([part for take in takes for part in (take, np.repeat(take[-1:], 20, axis=0))])
+
+
+def test_video_gives_the_same_events_however_it_is_chunked(depth_model, video):
+    assert depth_model.card.branches["depth"].detection.poses == []
+    whole = depth_model.stream(rate=15).push(video)
+    assert [event.label for event in whole] == ["single-swipe", "single-push-pull"]
+    for chunks in video, np.array_split(video, 7):
+        stream = depth_model.stream(rate=15)
+        events = [event for chunk in chunks for event in stream.push(chunk)]
+        assert [astuple(event) for event in events] == [pytest.approx(astuple(event)) for event in whole]
+
+
+def test_an_encoder_sees_each_frame_once(unseen, video, tmp_path, monkeypatch):
+    small = {"backbone": "test_resnet", "pretrained": False, "width": 24, "blocks": 1, "size": [32, 32]}
+    model = gestkit.train(unseen, tmp_path / "m.gest", model="gestformer", modality="depth", epochs=1, settings=small)
+    recogniser, seen = model.recognisers["depth"], []
     encoder = recogniser.encoder
     monkeypatch.setattr(recogniser, "encoder", lambda frames: seen.extend(map(bytes, frames)) or encoder(frames))
-    assert depth_model.card.branches["depth"].detection.poses == []
-    stream = depth_model.stream(rate=15)
-    assert [event.label for frame in video for event in stream.push(frame)] == labels
-    assert len(seen) == len(set(seen)) > 0
+    take, encoded = model.frontends["depth"].extract(open_source(video[:15], Hints(rate=15))), {}
+    for part in take[:10], take, take:
+        logits = recogniser.logits(part, model.labels, encoded)
+    assert len(seen) == len(set(seen)) > 10
+    np.testing.assert_allclose(logits, recogniser.logits(take, model.labels), atol=1e-4)
 
 
 def test_idle_recordings_set_the_threshold(simulated, tmp_path, notes):
@@ -121,19 +140,20 @@ def test_idle_recordings_set_the_threshold(simulated, tmp_path, notes):
         "\n".join(["path,label,split", *rows, "idle.wav,idle,train", "held.wav,idle,validation"])
     )
     soundfile.write(tmp_path / "held.wav", script(["single-push-pull"], 13)[0].view(np.float32), 2000)
-    model = gestkit.train(
-        tmp_path, tmp_path / "m.gest", epochs=12, settings={"mlp": [64], "batch": 16}, false_per_hour=1
-    )
+    model = gestkit.train(tmp_path, tmp_path / "m.gest", epochs=12, false_per_hour=1)
     assert list(model.watch(tmp_path / "held.wav", threshold=0.5))
     assert not list(model.watch(tmp_path / "held.wav"))
     assert "can show no less than" in notes.text
 
 
-class Lookup:
+class Lookup(Recogniser):
     """Stands for a network: each frame holds its label's index, and a window is the label that fills it."""
 
     LABELS = ("left", "right", "thumb", "idle")
     frontend = CameraFrontEnd(modality="ir", origin="ir", measured=False, source_width=64)
+
+    def __init__(self):
+        self.weight = 1
 
     def logits(self, take, labels, encoded):
         shown = take.frames[take.frames < 2] if (take.frames < 2).any() else take.frames

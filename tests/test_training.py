@@ -10,12 +10,17 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from scenes import film, line
 
 import gestkit
 from gestkit import frontends, networks
 from gestkit.datasets.examples import Example
 from gestkit.errors import DatasetError, GestkitError, ModelError, RecordingError
 from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends.skeleton import MEASURES
+from gestkit.frontends.travel import TRAVEL
+from gestkit.runtime import archive
+from gestkit.runtime.graph import Graph
 from gestkit.sources import open_source
 from gestkit.training import export, recipes
 from gestkit.training.augment import AUGMENTERS, Dice
@@ -24,7 +29,17 @@ from gestkit.training.machine import quiet
 from gestkit.training.windows import Windows
 from gestkit.types import Features, Hints, Take
 
-TINY = {"mlp": [16], "depth": 1, "frames": 32, "bins": 16, "batch": 4}
+TINY = {"width": 16, "depth": 1, "finish": 0, "frames": 32, "bins": 16, "batch": 4}
+SMALLEST = {
+    "radar-mixer": ((32, 16, 3), {}),
+    "hand-mixer": ((6, 16 * 16 * 4 + TRAVEL), {"width": 16}),
+    "landmark-mixer": ((8, 2, MEASURES), {"width": 16}),
+    "radar-vit": ((32, 16, 3), {"mlp": [32], "depth": 1}),
+    "gestformer": ((6, 32, 32, 1), {"backbone": "test_resnet", "width": 24, "blocks": 1, "dropout": 0}),
+    "radar-cnn": ((32, 16, 3), {}),
+    "radar-probe": ((32, 32, 3), {"backbone": "test_resnet"}),
+}
+"""A window's shape and the options, for each architecture."""
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +62,9 @@ def test_the_card_says_how_the_model_was_made(radar_model):
     branch = radar_model.card.branches["radar"]
     assert radar_model.labels == ["double-push-pull", "single-push-pull", "single-swipe"]
     assert branch.validation.held_out.startswith("whole people (simulated-")
-    assert (branch.validation.n, branch.seed, branch.recipe["epochs"]) == (21, 0, 25)
+    assert (branch.validation.n, branch.seed, branch.recipe["epochs"]) == (21, 0, 12)
     assert branch.validation.accuracy >= 0.9
-    assert branch.validation.quantised_accuracy is not None
+    assert (branch.network, branch.validation.finished, branch.takes) == ("radar-mixer", True, 105)
     assert not list(radar_model.path.parent.glob("*.training"))
 
 
@@ -120,6 +135,36 @@ def test_augmentation_never_turns_a_gesture_into_its_opposite():
         assert all(is_the_same_gesture(augmenter(take, Dice(np.random.default_rng(seed), 1))) for seed in range(40))
 
 
+def test_augmentation_of_a_followed_hand_keeps_its_direction():
+    source = open_source(film(line((-0.1, 0, 0.6), (0.1, 0, 0.6))), Hints(rate=15))
+    (front,) = frontends.fit([[source]], compact=True).values()
+    augmenter = AUGMENTERS[type(front)](front, [take := front.extract(source)])
+    paths = np.array([augmenter(take, Dice(np.random.default_rng(seed), 1.25))[:, -TRAVEL] for seed in range(40)])
+    assert (paths[:, -1] > paths[:, 0] + 0.3).all()
+
+
+@pytest.mark.parametrize("name", networks.ARCHITECTURES)
+def test_every_architecture_learns_time_order_and_exports_as_it_is(name):
+    shape, options = SMALLEST[name]
+    torch.manual_seed(0)
+    network, window = networks.build(name, shape, 2, options), torch.rand(shape)
+    window *= torch.linspace(0, 1, len(window)).reshape(-1, *[1] * (window.ndim - 1))
+    window = (255 * window).byte() if network.encoder else window
+    windows, truth = torch.stack([window, window.flip(0)]), torch.arange(2)
+    optimiser = torch.optim.Adam(network.parameters(), 3e-3)
+    for _ in range(40):
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(network(windows), truth).backward()
+        optimiser.step()
+    expected = network.eval()(windows).detach().numpy()
+    assert expected.argmax(1).tolist() == [0, 1]
+    with quiet():
+        graphs = {file: Graph(graph) for file, graph in export.export(network, list(windows.numpy())).items()}
+    encode = graphs.get(archive.ENCODER, np.asarray)
+    logits = [graphs[archive.HEAD](encode(window)[None])[0] for window in windows.numpy()]
+    np.testing.assert_allclose(logits, expected, rtol=1e-3, atol=1e-3)
+
+
 def test_hours_of_idle_do_not_lengthen_an_epoch_and_the_liveliest_is_drawn_most():
     front = CameraFrontEnd(modality="ir", origin="ir", measured=False, source_width=16, size=(16, 16), frames=2)
 
@@ -130,8 +175,8 @@ def test_hours_of_idle_do_not_lengthen_an_epoch_and_the_liveliest_is_drawn_most(
     examples = [example(label, 0) for label in "ab" * 10] + [example("idle", level % 250) for level in range(2000)]
     windows = Windows(examples, "ir", front, ["a", "b", "idle"], recipes.RADAR_PAPER, 0)
     drawn = [windows[epoch, index] for epoch in range(10) for index in range(len(windows))]
-    assert np.bincount([label for _, label in drawn]).tolist() == [100, 100, 200]
-    assert np.median([window.max() for window, label in drawn if label == 2]) > 190
+    assert np.bincount([label for _, label, _ in drawn]).tolist() == [100, 100, 200]
+    assert np.median([window.max() for window, label, _ in drawn if label == 2]) > 190
 
 
 def test_one_class_is_refused(images, tmp_path):
@@ -151,7 +196,9 @@ def test_an_unreadable_take_stops_training_and_leaves_nothing_behind(images, tmp
     ("arguments", "cause"),
     [
         ({"settings": {"pacth": 2}}, "pacth: there is no such setting"),
-        ({"settings": {"encoder": False}}, "decoder needs the encoder"),
+        ({"settings": {"mlp": [8]}}, "for a paper's network, give --model"),
+        ({"model": "radar-mixer", "recipe": "paper"}, "from no paper"),
+        ({"model": "radar-vit", "settings": {"encoder": False}}, "decoder needs the encoder"),
         ({"epochs": 0}, "epochs: .*greater than"),
         ({"model": "gestformer"}, "not a network for this sensor"),
         ({"model": "lstm"}, "no such network"),
