@@ -139,7 +139,8 @@ def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     right = logits[is_gesture & (logits.argmax(1) == truth)]
     doubted = softmax((right - NEW_DAY * (right == right.max(1, keepdims=True))) / temperature)
     usual = np.quantile(doubted[np.arange(len(right)), right.argmax(1)], 0.03) if len(right) else 0
-    return round(temperature, 3), round(float(np.clip(usual, 0.5, 0.98)), 3)
+    highest = np.interp(len(right), [0, 30], [0.7, 0.98])  # A few takes cannot show how low the worst ones fall.
+    return round(temperature, 3), round(float(np.clip(usual, 0.5, highest)), 3)
 
 
 def _answers(recogniser: Recogniser, takes: Iterable[Features]) -> Counter[str]:
