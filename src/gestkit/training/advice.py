@@ -76,7 +76,7 @@ def _confused(held_out: Sequence[Opinion]) -> Iterator[Advice]:
 
 def _needy(counts: Counter[str], held_out: Sequence[Opinion]) -> Iterator[Advice]:
     def recall(label: str) -> float:
-        return np.mean([o.answer == label for o in held_out if o.example.label == label] or [1])  # type: ignore[return-value]
+        return float(np.mean([o.answer == label for o in held_out if o.example.label == label] or [True]))
 
     gestures = sorted(set(counts) - {IDLE})
     least = max(ENOUGH_TAKES, np.median([counts[label] for label in gestures]) / 3)

@@ -36,7 +36,7 @@ class Memory:
     @classmethod
     def sampled(cls, network: Compact, windows: Windows) -> Self:
         """Varied windows of every label."""
-        rng, keys = np.random.default_rng(windows.seed), []
+        rng, keys = np.random.default_rng(windows.seed), list[tuple[int, int]]()
         for target in np.unique(windows.targets):
             indices = rng.permutation(np.flatnonzero(windows.targets == target))
             keys += enumerate(np.resize(indices, KEPT * (3 if target == windows.idle_target else 1)).tolist())

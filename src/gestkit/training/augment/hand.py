@@ -19,9 +19,8 @@ class HandAugmenter(Augmenter):
 
     def __init__(self, frontend: HandFrontEnd, sample: Iterable[Features]) -> None:
         super().__init__(frontend, sample)
-        self.grid = (
-            np.moveaxis(np.indices(frontend.size, np.float32)[::-1], 0, -1) - (np.float32(frontend.size[::-1]) - 1) / 2
-        )
+        middle = (np.array(frontend.size[::-1], np.float32) - 1) / 2
+        self.grid = np.moveaxis(np.indices(frontend.size, np.float32)[::-1], 0, -1) - middle
 
     def __call__(self, take: Features, dice: Dice) -> np.ndarray:
         frontend, rng = self.frontend, dice.rng
