@@ -49,7 +49,7 @@ parser.add_argument("--frames", type=int, default=150, help="the most frames to 
 arguments = parser.parse_args()
 cv2.setNumThreads(1)
 
-frontend = LandmarksFrontEnd().with_models(hand_models())
+frontend = LandmarksFrontEnd(hands=1).with_models(hand_models())
 paths = spread(sorted(arguments.videos.rglob("*.mp4")), arguments.count)
 if not paths:
     parser.error(f"{arguments.videos} holds no MP4 files")
@@ -61,7 +61,7 @@ with subprocess.Popen([arguments.python, "-c", PEER], stdin=subprocess.PIPE, std
         source = open_source(path, Hints())
         chunks = list(islice(source.chunks(), arguments.frames))
         push, start = frontend.start(source.signal), time.process_time()
-        ours = {index: frame for index, chunk in enumerate(chunks) for frame in push(chunk).frames}
+        ours = {index: frame[0] for index, chunk in enumerate(chunks) for frame in push(chunk).frames}
         own_seconds = time.process_time() - start
 
         video = np.concatenate([chunk.data for chunk in chunks])

@@ -102,6 +102,15 @@ def test_a_still_or_sliding_hand_seldom_needs_the_network(frontend, calls):
     assert calls["hand"] <= 5
 
 
+def test_a_finger_that_never_rests_is_looked_at_a_few_times_a_second(frontend, calls):
+    hand, shapes = (160 + 190j, 90), [JOINTS.copy() for _ in range(30)]
+    for index, joints in enumerate(shapes):
+        joints[6:9] = JOINTS[5] + (JOINTS[6:9] - JOINTS[5]) * np.exp(-0.3j * np.sin(index))
+    frames = run(frontend, [draw(hand, joints=joints) for joints in shapes]).frames
+    assert all(follows(frame, hand, joints=joints) for frame, joints in zip(frames, shapes, strict=True))
+    assert 6 <= calls["hand"] <= 12
+
+
 def test_one_bent_finger_is_noticed(frontend):
     hand, bent = (160 + 190j, 90), JOINTS.copy()
     bent[6:9] = JOINTS[5] + (JOINTS[6:9] - JOINTS[5]) * np.exp(-0.4j)

@@ -14,6 +14,8 @@ SEARCH_RATE, SEARCH_BURST = 4.0, 8.0
 """Searches for a palm that each second earns, and how many can be saved up."""
 RIVAL_COST = 4.0
 """A search for another hand counts as this many."""
+SECOND_COST = 3.0
+"""And a search for a second hand, which is mostly not there, as this many."""
 NEARER = 1.25
 """How much larger another hand must be to take over from one that moves."""
 RETRY = 0.3
@@ -26,6 +28,8 @@ VIEWS = 2
 """The searches that a still scene gets: a whole one and a close one."""
 PATCH, STILL = 48, 0.2
 """The side in pixels of the picture that tells whether a hand has changed shape, and the change that it takes."""
+LOOK_RATE, LOOK_BURST, SLIGHT = 3.0, 4.0, 4.0
+"""Looks at a changed shape that each second earns, how many can be saved up, and the change that can wait for one."""
 TAPER = cv2.createHanningWindow((PATCH, PATCH), cv2.CV_32F)
 
 
@@ -38,10 +42,12 @@ class HandTracker:
         self._patch: np.ndarray = np.empty(0)
         self._time = self._seen_at = -np.inf
         self._credit, self._untried, self._is_close = SEARCH_BURST, VIEWS, False
+        self._looks = LOOK_BURST
 
     def push(self, frame: np.ndarray, thumbnail: np.ndarray, time: float, beside: Hand | None = None) -> Hand | None:
         """The hand in the next frame, other than `beside`. `thumbnail` is all of it in grey, with square pixels."""
         self._credit = min(self._credit + SEARCH_RATE * (time - self._time), SEARCH_BURST)
+        self._looks = min(self._looks + LOOK_RATE * (time - self._time), LOOK_BURST)
         moved = self._motion.push(thumbnail, max(frame.shape), time)
         if beside:
             moved = moved[~beside.crop.holds(moved)]
@@ -79,7 +85,10 @@ class HandTracker:
             return hand
         shift, _ = cv2.phaseCorrelate(self._patch.astype(np.float32), patch.astype(np.float32), TAPER)
         hand = hand.shifted(complex(*shift) * hand.crop.across / PATCH)
-        return hand if pictures.change(self._patch, _patch(frame, hand.crop)) < STILL else None
+        if pictures.change(self._patch, _patch(frame, hand.crop)) < (STILL if self._looks >= 1 else SLIGHT):
+            return hand
+        self._looks = max(self._looks - 1, 0)
+        return None
 
     def _look(self, frame: np.ndarray, crop: Crop, presence: float) -> Hand | None:
         hand = self._networks.hand(frame, crop)
@@ -94,7 +103,8 @@ class HandTracker:
         if self._is_close and not beside:
             centre = complex(np.median(moved.real), np.median(moved.imag)) if len(moved) else view.centre
             view = Crop(centre, ZOOM * view.side)
-        self._credit, self._untried, self._is_close = self._credit - 1, self._untried - 1, not self._is_close
+        self._credit -= SECOND_COST if beside else 1
+        self._untried, self._is_close = self._untried - 1, not self._is_close
         palms = self._networks.palms(frame, view, FAINT)
         if beside:
             palms = [(crop, score) for crop, score in palms if not _is_same(crop, beside.crop)]
