@@ -2,12 +2,16 @@
 
 import csv
 import json
+import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,20 +29,38 @@ class Run(NamedTuple):
         return f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} s of CPU, {self.gigabytes:.2f} GB"
 
 
-def command(*arguments: object) -> Run:
-    """A gestkit command in a process of its own: its JSON, its time and its peak memory."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "gestkit", *map(str, arguments), "--json"], stdout=subprocess.PIPE
-    ) as process:
+def command(*arguments: object, quiet: bool = False) -> Run:
+    """A gestkit command in a process of its own: its last line of JSON, its time and its peak memory."""
+    start, line = time.perf_counter(), [sys.executable, "-m", "gestkit", *map(str, arguments), "--json"]
+    with (
+        TemporaryFile() as notes,
+        subprocess.Popen(line, stdout=subprocess.PIPE, stderr=notes if quiet else None) as process,
+    ):
         assert process.stdout
-        output = process.stdout.read()
+        output = process.stdout.read().splitlines()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"gestkit {arguments[0]} failed")
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    seconds, cpu_seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return Run(json.loads(output), seconds, cpu_seconds, usage.ru_maxrss * bytes_per_unit / 1e9)
+        if status:
+            notes.seek(0)
+            sys.exit(f"{notes.read().decode()}gestkit {arguments[0]} failed")
+    return _run(json.loads(output[-1]) if output else None, start, usage)
+
+
+def isolated(function: Callable[..., Any], *arguments: object) -> Run:
+    """A call in a process of its own. A process's peak memory starts at its parent's, which must therefore be small."""
+    start = time.perf_counter()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        result = pool.submit(function, *arguments).result()
+        return _run(result, start, pool.submit(resource.getrusage, resource.RUSAGE_SELF).result())
+
+
+def _run(result: Any, start: float, usage: resource.struct_rusage) -> Run:
+    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Run(result, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, gigabytes)
+
+
+def duration(seconds: float) -> str:
+    size, unit = next((pair for pair in ((3600, "h"), (60, "min"), (1, "s")) if seconds >= 2 * pair[0]), (1e-3, "ms"))
+    return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
 
 
 def manifest(path: Path, splits: Mapping[str, Iterable[Take]]) -> Path:
