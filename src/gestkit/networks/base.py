@@ -15,6 +15,8 @@ class Network(nn.Module):
 
     encoder: nn.Module | None
     head: nn.Module
+    is_own = False
+    """Whether it is a user's, which may have weights that it does not use."""
 
     @staticmethod
     def of(head: nn.Module) -> "Network":

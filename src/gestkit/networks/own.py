@@ -56,4 +56,5 @@ def build(own: Own, shape: tuple[int, ...], classes: int) -> Network:
         raise ModelError(name_of(own), f"it gives {found} for a batch of 2", remedy)
     if not any(weight.requires_grad for weight in network.parameters()):
         raise ModelError(name_of(own), "it has no weights to train", remedy)
+    network.is_own = True
     return network.train()

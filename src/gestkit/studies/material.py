@@ -57,7 +57,7 @@ class Split:
 
     def divide(self, all_examples: Sequence[Example], name: Callable[[Example], str]) -> dict[str, list[Example]]:
         """The examples of `train` and of each scored part. No duplicate of a scored one is trained on."""
-        parts = defaultdict(list)
+        parts = defaultdict[str, list[Example]](list)
         for group in _by_label(example for example in all_examples if example.take.split != "test"):
             group.sort(key=lambda example: digest(self.seed, name(example)))
             drawn = round(self.random_share * len(group))

@@ -26,8 +26,8 @@ def png(results: Results) -> bytes:
             _finish(panels[0], lines, "accuracy", "Accuracy in per cent, with the deviation between runs")
         else:
             panels = list(figure.subplots(1, 2, sharey=True))
-            counts = {"parameters": [x.parameters for x in lines], "GMACs": [(x.macs or 0) / 1e9 for x in lines]}
-            for panel, (name, values) in zip(panels, counts.items(), strict=True):
+            counts = np.transpose([(line.parameters, (line.macs or 0) / 1e9) for line in lines])
+            for panel, name, values in zip(panels, ("parameters", "GMACs"), counts, strict=True):
                 panel.barh(range(len(lines)), values, 0.5, label="Ours")
                 _finish(panel, lines, name, name)
         panels[0].set_yticks(range(len(lines)), [line.name for line in lines])

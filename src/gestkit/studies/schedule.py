@@ -22,7 +22,7 @@ Jobs = dict[tuple[str, str], list[Job]]
 
 
 def jobs_of(
-    study: Study, budget: Budget, material: Material, modalities: Sequence[str], weights: Path | None, device: str
+    study: Study, budget: Budget, material: Material, modalities: Sequence[str], weights: str | Path | None, device: str
 ) -> Jobs:
     """Every mistake in a row or a setting is refused here, before any work."""
     split = Split(budget.seed, study.random_share)

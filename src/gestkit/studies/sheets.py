@@ -45,7 +45,7 @@ def spreadsheet(results: Results) -> str:
         for part, score in line.scores.items() or [("", None)]
     ]
     text, columns = io.StringIO(), _columns(rows)
-    cells = [columns, *([row.get(column) for column in columns] for row in rows)]
+    cells: list[Sequence[object]] = [columns, *([row.get(column) for column in columns] for row in rows)]
     csv.writer(text).writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in cells)
     return text.getvalue()
 

@@ -50,7 +50,7 @@ class Study:
     window: tuple[int, ...] = ()
     """With this shape, the study needs no data: it counts parameters and MACs for such a window and `classes`."""
     classes: int = 2
-    published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    published: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
     """Figures to show beside ours: for each line of the table, by the column's name. Scores are in per cent."""
     notes: Sequence[str] = ()
 

@@ -169,7 +169,7 @@ def fit(network: Network, windows: Lessons, recipe: Recipe, checkpoint: Path, ru
         callbacks=[Record(windows.branch, run), Checkpoints(checkpoint, sampler), *[report] * team.leads],
         barebones=True,
         use_distributed_sampler=False,
-        **team.placement(run.device),
+        **team.placement(run.device, unused_weights=network.is_own),
     )
     trainer.strategy.checkpoint_io = AtomicCheckpoints()
     # On a CPU every core is busy with the network. Beside CUDA they are free to make windows.

@@ -66,7 +66,7 @@ def train(
     if not team.leads:
         with quiet():
             team.follow(lambda *lesson: fit(*lesson, run=Run(folder, device, team=team)))  # type: ignore[misc]
-        return Trained(out, [], [])
+            return Trained(out, [], [])
     run = Run(folder, device, on_step, history=History(metrics, tensorboard), team=team)
     takes = datasets.load(
         data, Hints(rate=rate, channels=channels, pixels="ir" if modalities == ["ir"] else None), partial=partial

@@ -71,11 +71,11 @@ class Team:
         distributed.init_process_group(backend, rank=self.rank, world_size=self.size, timeout=PATIENCE)
         atexit.register(distributed.destroy_process_group)
 
-    def placement(self, device: str) -> dict[str, Any]:
+    def placement(self, device: str, *, unused_weights: bool) -> dict[str, Any]:
         """For Lightning's `Trainer`. A lone process ignores whatever cluster it is in."""
         if self.size == 1:
             return {"devices": [self.local_rank] if device == "cuda" else 1, "plugins": LightningEnvironment()}
-        strategy = DDPStrategy(cluster_environment=_cluster(), find_unused_parameters=True)
+        strategy = DDPStrategy(cluster_environment=_cluster(), find_unused_parameters=unused_weights)
         return {"devices": self.size // self.nodes, "num_nodes": self.nodes, "strategy": strategy}
 
     def tell(self, arguments: tuple | None) -> None:
