@@ -51,7 +51,7 @@ def export(
 
     try:
         graph = joined(archive.read(model.path, keep=lambda name: name.endswith(".onnx")))
-        session = onnxruntime.InferenceSession(graph, providers=[devices.CPU])
+        session = devices.session(graph, onnxruntime.SessionOptions(), "cpu", 0)
     except Exception as error:  # The errors of onnx and ONNX Runtime have no common base.
         raise archive.damaged(model.path, error) from error
     forms = {end.name: (end.shape, "uint8" if "uint8" in end.type else "float32") for end in session.get_inputs()}

@@ -13,7 +13,6 @@ from timm.models.resnet import BasicBlock, Bottleneck
 from torch import Tensor, nn
 
 from gestkit.errors import ModelError
-from gestkit.networks.base import unit
 
 HUB_FILE = "model.safetensors"
 HUB_TIMEOUT = 10.0
@@ -38,7 +37,7 @@ class Backbone(nn.Module):
             self.arguments["img_size"] = (height, width)
 
         for key, rgb in {"mean": torch.tensor(config.mean), "std": torch.tensor(config.std)}.items():
-            self.register_buffer(key, rgb if channels == len(rgb) else rgb.mean(), persistent=False)
+            self.register_buffer(key, (rgb if channels == len(rgb) else rgb.mean()).view(-1, 1, 1), persistent=False)
 
         try:
             self.model: Any = timm.create_model(name, num_classes=0, **self.arguments).eval()
@@ -57,7 +56,9 @@ class Backbone(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         """(n, height, width, channels) to (n, features)."""
         # Permuting moves no data: frames stay channels-last like the weights, which is faster on a CPU.
-        return self.model(((unit(frames) - self.mean) / self.std).permute(0, 3, 1, 2))
+        # It comes first since ONNX Runtime is slow to broadcast along a short last axis.
+        white = 255 if frames.dtype == torch.uint8 else 1
+        return self.model((frames.permute(0, 3, 1, 2).float() - white * self.mean) / (white * self.std))
 
     def freeze(self, stages: int) -> None:
         """Stop gradients for the stem and the first `stages` stages, and train the rest. 0 trains everything."""

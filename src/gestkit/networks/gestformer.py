@@ -95,10 +95,15 @@ class GatedFeedForward(nn.Module):
         self.project = nn.Linear(hidden, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        # As a channels-last image one row high, the convolution along time trains six times as fast as a Conv1d.
-        row = self.expand(x)[:, None].permute(0, 3, 1, 2)
-        gate, value = self.depthwise(row).permute(0, 2, 3, 1).squeeze(1).chunk(2, dim=2)
+        gate, value = self._along_time(self.expand(x)).chunk(2, dim=2)
         return self.project(F.gelu(gate) * value)
+
+    def _along_time(self, x: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # ONNX Runtime takes half as long over three shifted products.
+            padded, (before, now, after) = F.pad(x, (0, 0, 1, 1)), self.depthwise.weight.flatten(1).T
+            return padded[:, :-2] * before + x * now + padded[:, 2:] * after + self.depthwise.bias
+        # As a channels-last image one row high, the convolution trains six times as fast as a Conv1d.
+        return self.depthwise(x[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(1)
 
 
 def mlp(width: int, hidden: int, activation: nn.Module) -> nn.Module:

@@ -7,6 +7,8 @@ from gestkit.progress import log
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 DEVICES = "auto", "cpu", "cuda"
+UNPACKS_WEIGHTS = "MatMulAddFusion"
+"""After it, 8-bit matrices are turned to float on every call, and GestFormer's head takes over three times as long."""
 REMEDY = "Install onnxruntime-gpu in place of onnxruntime, with the CUDA that it needs, or use --device cpu"
 
 
@@ -21,7 +23,9 @@ def session(model: bytes, options: onnxruntime.SessionOptions, device: str, limi
     """A session on `device`, which may take `limit` bytes of a GPU. `auto` is CUDA if that starts, or else the CPU."""
 
     def on(*providers: object) -> onnxruntime.InferenceSession:
-        return onnxruntime.InferenceSession(model, options, providers=providers, enable_fallback=False)
+        return onnxruntime.InferenceSession(
+            model, options, providers=providers, enable_fallback=False, disabled_optimizers=[UNPACKS_WEIGHTS]
+        )
 
     if device == "cpu" or CUDA not in onnxruntime.get_available_providers():
         return on(CPU)
