@@ -9,9 +9,10 @@ import numpy as np
 
 from gestkit.datasets.cutting import cut, pieces, with_holds
 from gestkit.errors import DatasetError
-from gestkit.frontends import FrontEnd, extract_routed, route
+from gestkit.frontends import FrontEnd, extract_routed, has_video, route
 from gestkit.frontends.base import Push, Span, extract
 from gestkit.frontends.video import VideoFrontEnd
+from gestkit.parallel import in_threads
 from gestkit.progress import log, some, track
 from gestkit.sources import open_source
 from gestkit.types import IDLE, Chunk, Clip, Features, Fingerprint, Source, Take
@@ -59,25 +60,32 @@ def read(
     With `partial`, a take that has only other named streams is left out, where it would otherwise be refused.
     With `through`, there are only the first front end's features, made by what it gives for each whole recording.
     """
+
+    def extracted(clips: Sequence[Clip]) -> tuple[dict[str, Features], dict[str, int], dict[int, str]] | None:
+        """Each front end's features, which clip it read, and those clips' digests. None if they are left out."""
+        sources, hashes = zip(*(_hashing(open_source(clip.path, clip.hints)) for clip in clips), strict=True)
+        is_usable = any(frontend.accepts(source.signal) for source in sources for frontend in frontends.values())
+        if partial and not is_usable and all(clip.hints.pixels for clip in clips):
+            return None
+        clip_of = route(sources, frontends)
+        if through:
+            name, index = next(iter(clip_of.items()))
+            (first,) = extract(sources[index], [frontends[name]], [through(clips[index], sources[index])])
+            clip_of, features = {name: index}, {name: first}
+        else:
+            features = extract_routed(sources, frontends, clip_of)
+        return features, clip_of, {index: hashes[index].hexdigest()[:16] for index in clip_of.values()}
+
     lacking = []
     sharing = defaultdict(list)
     for take in takes:
-        sharing[tuple((clip.path, clip.hints) for clip in take.clips)].append(take)
-    for recordings, group in track(list(sharing.items()), "Reading takes"):
-        sources: Sequence[Source] = [open_source(*recording) for recording in recordings]
-        is_usable = any(frontend.accepts(source.signal) for source in sources for frontend in frontends.values())
-        if partial and not is_usable and all(hints.pixels for _, hints in recordings):
+        sharing[tuple(Clip(clip.path, hints=clip.hints) for clip in take.clips)].append(take)
+    readings = in_threads(extracted, sharing, None if has_video(frontends) and not through else 1)
+    for group, reading in zip(track(list(sharing.values()), "Reading takes"), readings, strict=True):
+        if reading is None:
             lacking += [take.path for take in group]
             continue
-        clip_of, (sources, hashes) = route(sources, frontends), zip(*map(_hashing, sources), strict=True)
-        if through:
-            name, index = next(iter(clip_of.items()))
-            push = through(Clip(recordings[index][0], hints=recordings[index][1]), sources[index])
-            clip_of, features = {name: index}, {name: extract(sources[index], [frontends[name]], [push])[0]}
-        else:
-            features = extract_routed(sources, frontends, clip_of)
-        digests = {index: hashes[index].hexdigest()[:16] for index in clip_of.values()}
-
+        features, clip_of, digests = reading
         leader = next(iter(features))
         for whole in group:
             for take, pause in _cut(whole, whole.clips[clip_of[leader]], features[leader], frontends[leader]):

@@ -40,6 +40,8 @@ class Table:
 
 
 def table_source(name: str, table: Table, hints: Hints) -> Source:
+    if not (table.names or table.units or hints.channels):  # Bare samples, with no columns to choose among.
+        return radar_source(name, _rate(name, table, table.rate, hints), table.blocks)
     first = columns_of(first_block(name, table.blocks))
     limits.check(name, first.shape[1], limits.MAX_COLUMNS, "columns", "Shape it (samples, antennas)")
     names = table.names or [""] * first.shape[1]
@@ -54,8 +56,7 @@ def table_source(name: str, table: Table, hints: Hints) -> Source:
     rate, unit = table.rate, 0.0
     if clock is not None:
         rate, unit = _timing(name, first[:, clock], timed[clock], rate, hints)
-    rate = checked_rate(name, rate or hints.rate or assumed_rate(name, hints.radar_rate))
-    limits.check_duration(name, table.rows / rate)
+    rate = _rate(name, table, rate, hints)
     # An oscilloscope gives each channel the unit that suits its range.
     scales = [min((VOLTS.get(word, 1) for word in words[column]), default=1) for column in columns]
     is_as_stored = columns == list(range(len(names)))
@@ -80,6 +81,12 @@ def table_source(name: str, table: Table, hints: Hints) -> Source:
             yield samples[start:]
 
     return radar_source(name, rate, blocks)
+
+
+def _rate(name: str, table: Table, stated: float | None, hints: Hints) -> float:
+    rate = checked_rate(name, stated or hints.rate or assumed_rate(name, hints.radar_rate))
+    limits.check_duration(name, table.rows / rate)
+    return rate
 
 
 def clock_columns(rows: np.ndarray, names: Sequence[str], units: Sequence[str] = ()) -> dict[int, float | None]:
