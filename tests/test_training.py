@@ -32,6 +32,7 @@ from gestkit.types import Features, Hints, Take
 TINY = {"width": 16, "depth": 1, "finish": 0, "frames": 32, "bins": 16, "batch": 4}
 SMALLEST = {
     "radar-mixer": ((32, 16, 3), {}),
+    "map-mixer": ((31, 16, 3), {}),
     "hand-mixer": ((6, 16 * 16 * 4 + TRAVEL), {"width": 16}),
     "landmark-mixer": ((8, 2, MEASURES), {"width": 16}),
     "radar-vit": ((32, 16, 3), {"mlp": [32], "depth": 1}),

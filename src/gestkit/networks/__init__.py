@@ -9,6 +9,7 @@ from gestkit.types import Settings
 
 ARCHITECTURES = {
     "radar-mixer": ("radar_mixer", "RadarMixer"),
+    "map-mixer": ("map_mixer", "MapMixer"),
     "hand-mixer": ("hand_mixer", "HandMixer"),
     "landmark-mixer": ("landmark_mixer", "LandmarkMixer"),
     "radar-vit": ("radar_vit", "RadarVit"),

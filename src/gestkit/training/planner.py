@@ -21,7 +21,7 @@ S = TypeVar("S", bound=Settings)
 
 COMPACT = {
     "radar": "radar-mixer",
-    "spectrogram": "radar-mixer",
+    "spectrogram": "map-mixer",
     "camera": "hand-mixer",
     "hand": "hand-mixer",
     "landmarks": "landmark-mixer",
