@@ -59,7 +59,8 @@ def _run(result: Any, start: float, usage: resource.struct_rusage) -> Run:
 
 
 def duration(seconds: float) -> str:
-    size, unit = next((pair for pair in ((3600, "h"), (60, "min"), (1, "s")) if seconds >= 2 * pair[0]), (1e-3, "ms"))
+    units = (2 * 3600, 3600, "h"), (600, 60, "min"), (1, 1, "s"), (0, 1e-3, "ms")
+    size, unit = next((size, unit) for least, size, unit in units if seconds >= least)
     return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
 
 

@@ -46,6 +46,10 @@ def predict_many(model: gestkit.Model, paths: list[Path]) -> None:
     list(model.predict_many(paths))
 
 
+def predict_each(model: gestkit.Model, paths: list[Path]) -> None:
+    list(map(model.predict, paths))
+
+
 def train(model: gestkit.Model, data: Path, out: Path) -> None:
     gestkit.train(data, out)
 
@@ -69,9 +73,10 @@ def many(settings: Namespace) -> Iterator[Row]:
         yield ["predict", name, _python(radar, paths, predict_many), _command("predict", radar, *paths), ""]
         watched = _python(radar, data, gestkit.evaluate_events)
         yield ["evaluate", name, _python(radar, data, gestkit.evaluate), _command("evaluate", radar, data), watched]
-    paths = speed_inputs.tests(settings.data, "depth-hands", 100)
+    paths = speed_inputs.tests(settings.data, "depth-hands", 65)
     name = f"{len(paths)} depth videos"
     yield ["predict", name, _python(depth, paths, predict_many), _command("predict", depth, *paths), ""]
+    yield ["predict, one at a time", name, _python(depth, paths, predict_each), "", ""]
 
 
 def learning(settings: Namespace) -> Iterator[Row]:

@@ -21,7 +21,7 @@ from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.sources import open_source
 from gestkit.sources.writers import write_radar
-from gestkit.types import Chunk, Features, Hints, Video
+from gestkit.types import Chunk, Features, Hints, Radar, Video
 
 
 def row(work: str, ours: float, peer: str, theirs: float, goal: float, *, also_met: bool = True) -> str:
@@ -47,10 +47,14 @@ def peer(python: str, *arguments: object) -> Iterator[Callable[..., Any]]:
 
 def radar(settings: Namespace) -> list[str]:
     model, samples = gestkit.load(settings.models / "radar-stream/0.gest"), speed_inputs.radar(settings.data, 2)
-    calls = {"ours": partial(model.predict, samples, rate=1000)}
+    window = model.frontends["radar"].window(model.features(samples, rate=1000)["radar"])[None]
+    calls = {
+        "Radar, 2 s of I/Q to a label, one thread": partial(model.predict, samples, rate=1000),
+        "Of that, the network alone": partial(model.recognisers["radar"].head, window),
+    }
     with peer(settings.keras[0], "tflite", settings.keras[1]) as tflite:
-        theirs, ours = np.median([(tflite(200), race(calls, 1, 200)["ours"] / 1e3) for _ in range(9)], axis=0)
-    return [row("Radar, 2 s of I/Q to a label, one thread", ours, "`radar-vit` in TFLite", theirs, 2)]
+        theirs, *ours = np.median([(tflite(200), *race(calls, 1, 200).values()) for _ in range(9)], axis=0)
+    return [row(work, ms / 1e3, "`radar-vit` in TFLite", theirs, 2) for work, ms in zip(calls, ours, strict=True)]
 
 
 def depth(settings: Namespace) -> list[str]:
@@ -135,13 +139,13 @@ def _hands(count: int) -> str:
 
 
 def front_end(settings: Namespace) -> list[str]:
-    """Two antennas' spectrograms of 60 bins over 1 kHz every 10 ms, and their angle."""
+    """Two antennas' spectrograms of 60 bins over 1 kHz every 10 ms, and their angle. Neither checks its input."""
     from scipy import signal
 
     frontend = RadarFrontEnd(sample_rate=1000, antennas=2, iq=True, band=1000, segment=0.06)
 
     def ours(samples: np.ndarray, rate: int) -> None:
-        frontend.extract(open_source(samples, Hints(rate=rate)))
+        frontend.start(Radar(rate, 2, True))(Chunk(0, samples))
 
     def scipy(samples: np.ndarray, rate: int) -> None:
         slow = signal.resample_poly(samples.T, 1000, rate, axis=1)

@@ -21,7 +21,7 @@ SLOWEST_MOTION = 20.0
 """In Hz. A resting hand and drifting clutter lie below it."""
 MIN_BURST = 4
 """Samples in a burst, and in a chirp. Fewer give no spectrum."""
-IN_CACHE = 128
+IN_CACHE = 256
 """Frames worked on at a time."""
 ARCTAN = np.float32([-0.0117212, 0.05265332, -0.11643287, 0.19354346, -0.33262347, 0.99997726]) / np.pi
 """Hastings's odd polynomial for arctan from -1 to 1, highest power first."""
@@ -117,7 +117,7 @@ class RadarFrontEnd(FrontEnd):
             for first in range(0, len(times), IN_CACHE):
                 rows = slice(first, first + IN_CACHE)
                 part = spectra[:, rows]
-                power = np.square(part.real) + np.square(part.imag)
+                power = np.square(np.abs(part))
                 motion[rows] = (power @ moving).sum(0)
                 planes = [*(DECIBELS * np.log(power + TINY))]  # NumPy vectorises log on more processors than log10.
                 planes += (half_turns(part[0] * other.conj()) for other in part[1:])

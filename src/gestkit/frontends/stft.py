@@ -10,8 +10,8 @@ NODES = 6
 """Values that stand for each block of a fast signal's samples."""
 MAX_BLOCK_RATE = 32_000
 """Blocks a second, whatever the band. With more, one basis could take hundreds of MB."""
-ONE_THREAD = (1 << 19) - 1
-"""Products in a real matrix product that OpenBLAS keeps on one thread. Its others spin, and stall on a busy machine."""
+ONE_THREAD = 520_000
+"""Multiplications in a product that OpenBLAS keeps on one thread. Its others spin, and stall on a busy machine."""
 
 
 def doppler_bins(band: float, bins: int) -> np.ndarray:
@@ -76,7 +76,7 @@ class Stft:
         last_start = self._dropped + held.shape[1] - length
         starts = np.rint(np.arange(self._frames, (last_start + 1) / self._step + 1) * self._step).astype(np.int64)
         starts = starts[starts <= last_start]
-        spectra = _transformed(held, starts - self._dropped, matrix)
+        spectra = _transformed(held, starts - self._dropped, matrix).view(np.complex64)
         self._frames += len(starts)
         spent = min(round(self._frames * self._step) - self._dropped, held.shape[1])
         self._held, self._dropped = held[:, spent:], self._dropped + spent
@@ -84,16 +84,22 @@ class Stft:
 
 
 def _transformed(samples: np.ndarray, starts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """The spectra (antennas, starts, bins) of segments of contiguous (antennas, samples), by a `real_basis`."""
-    spectra = np.empty((len(samples), len(starts), matrix.shape[1]), np.float32)
-    if len(starts):
-        # Every segment, as a view. sliding_window_view would take half as long as a short take's transform.
-        shape, strides = (len(samples), starts[-1] + 1, len(matrix)), (*samples.strides, spectra.itemsize)
-        segments = np.ndarray(shape, np.float32, samples, 0, strides)
-        rows = ONE_THREAD // matrix.size if 16 * matrix.size < ONE_THREAD else 256  # Fewer at a time would be slow.
-        for first in range(0, len(starts), rows):
-            np.matmul(segments[:, starts[first : first + rows]], matrix, out=spectra[:, first : first + rows])
-    return spectra.view(np.complex64)
+    """Floats (antennas, starts, columns): segments of contiguous (antennas, samples), as floats, times `matrix`."""
+    length, columns = matrix.shape
+    products = np.empty((len(samples), len(starts), columns), np.float32)
+    if not len(starts):
+        return products
+    # Every segment, as a view. sliding_window_view would take half as long as a short take's transform.
+    shape, strides = (len(samples), starts[-1] + 1, length), (*samples.strides, products.itemsize)
+    segments = np.ndarray(shape, np.float32, samples, 0, strides)
+    rows = min(max(ONE_THREAD // matrix.size, 30), len(starts))
+    depth = max(ONE_THREAD // (rows * columns), 64)
+    for first in range(0, len(starts), rows):
+        part, total = segments[:, starts[first : first + rows]], products[:, first : first + rows]
+        np.matmul(part[..., :depth], matrix[:depth], out=total)
+        for done in range(depth, length, depth):
+            total += part[..., done : done + depth] @ matrix[done : done + depth]
+    return products
 
 
 class Resuming:
@@ -125,5 +131,5 @@ class Resuming:
         whole = len(samples) // self._block * self._block
         self._spare = samples[whole:].copy()
         blocks = np.ascontiguousarray(samples[:whole].T, np.complex64 if self._signal.iq else np.float32)
-        condensed = blocks.view(np.float32).reshape(-1, len(matrix)) @ matrix
+        condensed = _transformed(blocks, np.arange(0, whole, self._block), matrix)
         return condensed.view(blocks.dtype).reshape(len(blocks), -1).T
