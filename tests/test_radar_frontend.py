@@ -97,6 +97,11 @@ def test_the_fast_angle_is_numpys(size):
     np.testing.assert_allclose(half_turns(values), np.angle(values) / np.pi, atol=1e-6)
 
 
+def test_a_fast_signal_that_never_changes_is_silent():
+    with pytest.raises(RecordingError, match="is silent"):
+        features(np.full((48000, 2), 0.3 + 0.7j), 48000)
+
+
 def test_angle_fades_to_boresight_where_there_is_no_echo():
     window = FRONT.window(features(gesture()))
     assert window.min() >= 0

@@ -69,7 +69,7 @@ class Stft:
         if is_first := not (self._held.size or self._dropped):
             # Taking out the first sample keeps a large DC offset from eating float32's precision.
             self._offset = samples[:1].T.copy()
-        held = np.subtract(samples.T, self._offset, order="C", dtype=np.complex64 if iq else np.float32)
+        held = _less(samples, self._offset)
         held = held if is_first else np.concatenate([self._held, held], axis=1)
         matrix = real_basis(*self._settings, iq)
         length = len(matrix) // (1 + iq)
@@ -81,6 +81,11 @@ class Stft:
         spent = min(round(self._frames * self._step) - self._dropped, held.shape[1])
         self._held, self._dropped = held[:, spent:], self._dropped + spent
         return (starts + length / 2) / self._rate, spectra
+
+
+def _less(samples: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """(samples, antennas) less `offset` (antennas, 1), as contiguous (antennas, samples) in single precision."""
+    return np.subtract(samples.T, offset, order="C", dtype=np.complex64 if samples.dtype.kind == "c" else np.float32)
 
 
 def _transformed(samples: np.ndarray, starts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -105,11 +110,11 @@ def _transformed(samples: np.ndarray, starts: np.ndarray, matrix: np.ndarray) ->
 class Resuming:
     """An `Stft` on the clock of the chunks. It starts afresh after a gap, so that no segment spans one.
 
-    A fast signal is first condensed, in blocks over which the band's fastest wave turns by at most a quarter.
+    A fast signal is first condensed, in blocks so short that the taper and the band's waves are smooth across them.
     """
 
     def __init__(self, signal: Radar, *, band: float, bins: int, segment: float, hop: float) -> None:
-        self._signal, self._block = signal, int(signal.rate // min(2 * band, MAX_BLOCK_RATE))
+        self._signal, self._block = signal, int(signal.rate // min(max(2 * band, 50 / segment), MAX_BLOCK_RATE))
         self._condenser = condenser(self._block, signal.iq) if self._block >= 2 * NODES else None
         rate = signal.rate if self._condenser is None else signal.rate * NODES / self._block
         self._fresh = partial(Stft, rate, band=band, bins=bins, segment=segment, hop=hop)
@@ -119,6 +124,8 @@ class Resuming:
         samples = chunk.data
         if self._signal.is_gap(self._origin + self._samples / self._signal.rate, chunk.time):
             self._stft, self._origin, self._samples, self._spare = self._fresh(), chunk.time, 0, samples[:0]
+        if not self._samples:
+            self._offset = samples[:1].T.copy()  # Condensed, a constant would become a faint tone.
         self._samples += len(samples)
         if self._condenser is not None:
             samples = self._condensed(samples, self._condenser)
@@ -130,6 +137,6 @@ class Resuming:
         samples = np.concatenate([self._spare, samples]) if len(self._spare) else samples
         whole = len(samples) // self._block * self._block
         self._spare = samples[whole:].copy()
-        blocks = np.ascontiguousarray(samples[:whole].T, np.complex64 if self._signal.iq else np.float32)
+        blocks = _less(samples[:whole], self._offset)
         condensed = _transformed(blocks, np.arange(0, whole, self._block), matrix)
         return condensed.view(blocks.dtype).reshape(len(blocks), -1).T
