@@ -55,6 +55,16 @@ def test_a_camera_model_learns_a_new_gesture(depth_model, unseen, tmp_path):
     assert gestkit.evaluate(adapted, unseen).accuracy >= gestkit.evaluate(depth_model, unseen).accuracy - 1 / 18
 
 
+def test_idle_alone_can_be_learnt(bundled, tmp_path):
+    (tmp_path / "data/idle").mkdir(parents=True)
+    front = bundled.frontends["radar"]
+    noise = np.random.default_rng(0).normal(0, 0.01, (2 * int(front.sample_rate), 2 * front.antennas))
+    soundfile.write(tmp_path / "data/idle/desk.wav", noise, int(front.sample_rate))
+    adapted = gestkit.adapt(bundled, tmp_path / "data", tmp_path / "m.gest")
+    assert set(adapted.labels) == {*bundled.labels, "idle"}
+    assert adapted.card.branches["radar"].detection == bundled.card.branches["radar"].detection
+
+
 def test_a_papers_network_is_refused(format_1, unseen, tmp_path):
     with pytest.raises(ModelError, match=r"trained with radar-vit.*without --model"):
         gestkit.adapt(format_1, unseen, tmp_path / "m.gest")

@@ -17,6 +17,8 @@ from gestkit.types import IDLE, Features, spread
 def epoch_size(examples: Sequence[Example]) -> int:
     """How many examples an epoch has. Hours of idle would swamp the gestures, so each epoch draws afresh from them."""
     gestures = [example.label for example in examples if example.label != IDLE]
+    if not gestures:  # Only when adapting.
+        return len(examples)
     return min(len(examples), len(gestures) + max(len(gestures) // 2, 2 * len(gestures) // len(set(gestures))))
 
 
