@@ -14,7 +14,7 @@ from gestkit import datasets
 from gestkit.errors import GestkitError
 from gestkit.recording import record
 from gestkit.sources import open_source
-from gestkit.types import Chunk, Hints, Radar, Source, Video
+from gestkit.types import Bursts, Chunk, Hints, Radar, Source, Video
 
 QUICK = {"person": "Ann", "takes": 1, "seconds": 0.5, "idle_seconds": 0, "countdown": 0}
 
@@ -214,6 +214,14 @@ def test_a_folder_that_cannot_be_added_to_is_refused_before_any_prompt(tmp_path,
 def test_unsafe_names_and_bad_numbers_are_refused_before_anything_is_written(tmp_path, options):
     with pytest.raises(GestkitError):
         quick(tmp_path / "data", **options)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_radar_that_works_in_bursts_is_refused_before_anything_is_written(tmp_path):
+    signal = Radar(1000.0, 1, iq=True, bursts=Bursts(length=16, period=0.05, points=8))
+    chunks = [Chunk(0.05 * index, np.ones((16, 1, 8), np.complex64)) for index in range(20)]
+    with pytest.raises(GestkitError, match="works in bursts"):
+        quick(tmp_path / "data", Source("board", signal, lambda: iter(chunks)))
     assert not any(tmp_path.iterdir())
 
 

@@ -19,7 +19,7 @@ from gestkit.recording.saving import MAX_ATTEMPTS, Saver
 from gestkit.recording.shelf import Shelf
 from gestkit.recording.tape import GapError, Tape
 from gestkit.terminal import console
-from gestkit.types import IDLE, Chunk, Hints, Source, Spectrogram
+from gestkit.types import IDLE, Chunk, Hints, Radar, Source, Spectrogram
 
 MIN_SECONDS = 0.2
 METER_RANGE = 80
@@ -65,6 +65,9 @@ def record(
     source = source if isinstance(source, Source) else open_stream(source, hints)
     if isinstance(source.signal, Spectrogram):
         raise RecordingError(source.name, "is a spectrogram image, which has no clock", "Give a radar or a camera")
+    if isinstance(source.signal, Radar) and source.signal.bursts:
+        remedy = "Record with the radar's own software, and put its files in a folder for each label"
+        raise RecordingError(source.name, "works in bursts, which a WAV file cannot hold", remedy)
 
     recorded: list[Recorded] = []
     with ExitStack() as stack:
