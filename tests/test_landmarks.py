@@ -349,3 +349,8 @@ def test_real_hands_are_found(frontend, realdata):
     paths = sorted((realdata / "colour-phone/train").rglob("*.mp4"))[::15]
     frames = np.concatenate([frontend.extract(open_source(path, Hints())).frames for path in paths])
     assert frames[:, 0, 21, 0].mean() > 0.9
+
+
+def test_landmarks_come_from_colour_though_infrared_is_listed_first():
+    sources = [open_source(np.zeros((4, 16, 16, 3), np.uint8), Hints(pixels=pixels)) for pixels in ("ir", "color")]
+    assert frontends.route(sources, {"landmarks": LandmarksFrontEnd()}) == {"landmarks": 1}

@@ -72,7 +72,8 @@ def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[
     routes = {}
     for name, frontend in frontends.items():
         if accepted := [index for index, source in enumerate(sources) if frontend.accepts(source.signal)]:
-            routes[name] = accepted[0]
+            # Landmarks take infrared too, but colour is better, whichever comes first.
+            routes[name] = min(accepted, key=lambda index: _stream(sources[index].signal, "ir") != "color")
     if not routes:
         raise mismatch(sources[0], frontends.values())
     return routes
