@@ -158,3 +158,11 @@ def test_channels_apply_to_devices_and_pushed_samples():
     np.testing.assert_array_equal(swapped, 1j * plain.conj())
     (chunk,) = Pushed(Hints(rate=2000, channels="Q,I"), False).source(plain, None).chunks()
     np.testing.assert_array_equal(chunk.data, swapped)
+
+
+def test_a_stream_takes_channels(bundled):
+    samples = np.random.default_rng(0).normal(size=(1000, 4))
+    plain, turned = bundled.stream(rate=2000), bundled.stream(rate=2000, channels="4,3,2,1")
+    plain.push(samples)
+    turned.push(samples[:, ::-1])
+    np.testing.assert_array_equal(turned.features[0].frames, plain.features[0].frames)

@@ -107,7 +107,12 @@ class Model:
         return extract_routed(sources, self.frontends, route(sources, self.frontends))
 
     def stream(
-        self, *, rate: float | None = None, threshold: float | None = None, repeat: Mapping[str, float] | None = None
+        self,
+        *,
+        rate: float | None = None,
+        channels: str | None = None,
+        threshold: float | None = None,
+        repeat: Mapping[str, float] | None = None,
     ) -> "Stream":
         """A recogniser for a caller's own device loop: `push` it arrays, and it returns events.
 
@@ -115,7 +120,7 @@ class Model:
         """
         from gestkit.runtime.stream import Stream
 
-        return Stream(self.path, self.card, self.recognisers, self.hints(rate), threshold, repeat or {})
+        return Stream(self.path, self.card, self.recognisers, self.hints(rate, channels), threshold, repeat or {})
 
     def watch(
         self,
