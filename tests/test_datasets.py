@@ -67,6 +67,7 @@ def test_folders_named_for_splits_are_not_labels(tmp_path):
         CLEAN.rstrip().encode(),
         ("sep=;\n" + CLEAN.replace(",", ";").replace("end\n", "end\n-;-;-;s;[s]\n") + ";;;;\n").encode(),
         CLEAN.replace("start,end", "start_s,End [seconds]").replace(",,", ",NA,nan").encode(),
+        CLEAN.replace("end\n", "end,start_frame,End (ms)\n").replace("1.25\n", "1.25,15,1250\n").encode(),
         CLEAN.replace("end\n", "end\n,,,-,-\n").encode(),
         CLEAN.replace("0.5,1.25", "0.5 s,0:00:01.25").encode(),
         CLEAN.replace("0.5,1.25", '"0,5","1,250"').encode(),

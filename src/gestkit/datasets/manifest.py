@@ -95,7 +95,21 @@ def table(path: Path, text: str) -> tuple[str, list[str], list[tuple[int, list[s
 
 def names(cells: list[str]) -> list[str]:
     """Column names, without case or a unit such as (s)."""
-    return [_name_and_unit(cell)[0] for cell in cells]
+    return [name for name, _ in _columns(cells)]
+
+
+def _columns(cells: list[str]) -> list[tuple[str, str]]:
+    """Each one's name and unit. Beside a start in seconds, start_frame is just another column."""
+    pairs = list(map(_name_and_unit, cells))
+    usable = {name for name, unit in pairs if _is_usable(name, unit)}
+    return [
+        (f"{name} ({unit})", "") if name in usable and not _is_usable(name, unit) else (name, unit)
+        for name, unit in pairs
+    ]
+
+
+def _is_usable(name: str, unit: str) -> bool:
+    return not unit or unit in UNIT_NAMES[UNITS[name]]
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
@@ -108,7 +122,7 @@ def _check_header(path: Path, header: list[str], cells: list[str]) -> None:
     for name in COLUMNS:
         if header.count(name) > 1:
             raise DatasetError(path, f"has two columns called {name}", "Remove one")
-    _check_units(path, dict(map(_name_and_unit, cells)))
+    _check_units(path, dict(_columns(cells)))
     for name, pattern in LOOKALIKES.items():
         if name not in header and (other := next((cell for cell in header if re.search(pattern, cell)), None)):
             log.warning(f"{path}: the column {other!r} is not read. If it is the {name}, call it {name}")
