@@ -56,3 +56,9 @@ def test_with_a_mirror_the_other_hand_drives_it(model, medium, cli, tmp_path):
 def test_radar_cannot_be_mirrored(bundled):
     with pytest.raises(ModelError, match="cannot be mirrored"):
         gestkit.load(bundled.path, mirror=True)
+
+
+def test_a_window_of_fixed_seconds_is_refused_and_not_ignored(tmp_path):
+    folder = save(tmp_path / "data", {label: [take(label, 0, lit)] for label in ("left", "right")})
+    with pytest.raises(ModelError, match=r"seconds: there is no such setting.*give --model"):
+        gestkit.train(folder, tmp_path / "m.gest", rate=15, settings={"seconds": 1})

@@ -198,6 +198,8 @@ def test_an_unreadable_take_stops_training_and_leaves_nothing_behind(images, tmp
     [
         ({"settings": {"pacth": 2}}, "pacth: there is no such setting"),
         ({"settings": {"mlp": [8]}}, "for a paper's network, give --model"),
+        ({"settings": {"width": 33}}, "width: .*multiple of 2"),
+        ({"settings": {"outliers": 1}}, "none can be made up from spectrogram images"),
         ({"model": "radar-mixer", "recipe": "paper"}, "from no paper"),
         ({"model": "radar-vit", "settings": {"encoder": False}}, "decoder needs the encoder"),
         ({"epochs": 0}, "epochs: .*greater than"),

@@ -1,7 +1,6 @@
 """The default for cameras: the hand's shape, its surroundings and its travel, and the temporal mixer."""
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from gestkit.frontends.travel import TRAVEL
@@ -10,7 +9,7 @@ from gestkit.networks.temporal import Compact, convolution, dense
 
 
 class Options(temporal.Options):
-    width: int = Field(default=128, ge=4, le=1024)
+    width: temporal.Width = 128
 
 
 class Stem(nn.Module):

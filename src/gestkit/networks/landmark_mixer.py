@@ -7,7 +7,7 @@ from gestkit.networks.temporal import Compact
 
 
 class Options(temporal.Options):
-    width: int = 96
+    width: temporal.Width = 96
 
 
 class Stem(nn.Module):

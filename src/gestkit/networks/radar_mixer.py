@@ -1,6 +1,5 @@
 """The default for radar: three small convolutions over Doppler and time, and the temporal mixer."""
 
-from pydantic import Field
 from torch import Tensor, nn
 
 from gestkit.networks import temporal
@@ -8,8 +7,8 @@ from gestkit.networks.temporal import Compact, convolution, dense
 
 
 class Options(temporal.Options):
-    width: int = Field(default=48, ge=4, le=1024)
-    depth: int = Field(default=4, ge=1, le=8)
+    width: temporal.Width = 48
+    depth: temporal.Depth = 4
 
 
 class Stem(nn.Module):

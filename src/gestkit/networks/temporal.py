@@ -1,6 +1,6 @@
 """What the compact networks share: a gated temporal mixer over one code for each frame."""
 
-from typing import cast
+from typing import Annotated, cast
 
 import torch
 from pydantic import Field
@@ -10,10 +10,14 @@ from torch.nn import functional
 from gestkit.networks.base import Network
 from gestkit.types import Settings
 
+Width = Annotated[int, Field(ge=4, le=1024, multiple_of=2)]
+"""Even, as half of it gates the other half."""
+Depth = Annotated[int, Field(ge=1, le=8)]
+
 
 class Options(Settings):
-    width: int = Field(default=64, ge=4, le=1024)
-    depth: int = Field(default=3, ge=1, le=8)
+    width: Width = 64
+    depth: Depth = 3
     dropout: float = Field(default=0.1, ge=0, lt=1)
 
 

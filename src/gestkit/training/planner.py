@@ -82,8 +82,12 @@ class Planner:
                 else recipes.sized(self.recipe, frontend, self.device)
             )
             chosen[name] = self._changed(sized)
-            for group in (*self._settings(chosen[name], 100), frontend):
-                known |= {key: None for key, _ in group if key not in FROM_THE_DATA}
+            options, recipe = self._settings(chosen[name], 100)
+            if frontend.kind == "spectrogram" and recipe.outliers:
+                raise ModelError("outliers", "none can be made up from spectrogram images", "Leave the setting out")
+            # These two place their frames by the motion, in a window of no fixed length.
+            fixed = FROM_THE_DATA | {"seconds"} if frontend.kind in ("hand", "landmarks") else FROM_THE_DATA
+            known |= {key: None for group in (options, recipe, frontend) for key, _ in group if key not in fixed}
         if unknown := [key for key in self.changes if key not in known]:
             remedy = f"Choose from {', '.join(known)}" + "; for a paper's network, give --model" * (not self.as_paper)
             raise ModelError(unknown[0], "there is no such setting", remedy)
