@@ -22,3 +22,8 @@ class DatasetError(GestkitError):
 
 class ModelError(GestkitError):
     """A model file cannot be read, built or written."""
+
+
+def install(extra: str) -> str:
+    """The remedy for a missing extra."""
+    return f'Run pip install ".[{extra}]" in the gestkit folder'

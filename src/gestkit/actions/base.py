@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from pydantic import ConfigDict, PositiveFloat
 
+from gestkit.errors import install
 from gestkit.types import Event, Settings
 
 
@@ -48,7 +49,7 @@ def suggest(word: str, choices: Collection[str]) -> str:
 
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise Mistake(f"needs the {extra} extra", f'Run pip install ".[{extra}]" in the gestkit folder')
+        raise Mistake(f"needs the {extra} extra", install(extra))
 
 
 def secret(setting: str, variable: str) -> str:

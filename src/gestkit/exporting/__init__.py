@@ -10,7 +10,7 @@ import onnxruntime
 
 from gestkit import datasets
 from gestkit.datasets import examples
-from gestkit.errors import GestkitError, ModelError
+from gestkit.errors import GestkitError, ModelError, install
 from gestkit.files import atomic
 from gestkit.inspection.made_up import TAKE, made_up
 from gestkit.runtime import archive, devices
@@ -39,7 +39,7 @@ def export(
     for those takes' inputs and the model's probabilities.
     """
     if not find_spec("onnx"):
-        raise GestkitError("export", "it needs the onnx package", 'In a clone of gestkit, run: pip install ".[export]"')
+        raise GestkitError("export", "it needs the onnx package", install("export"))
     from gestkit.exporting.graph import OUTPUT, SAY, joined
 
     for target, suffix in (out, ".onnx"), (samples, ".npz"):

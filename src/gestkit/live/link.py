@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from gestkit.errors import RecordingError
+from gestkit.errors import RecordingError, install
 from gestkit.progress import log
 from gestkit.types import Chunk, Radar, Video
 
@@ -70,6 +70,6 @@ def optional(module: str, extra: str, system_library: str = "Check that its syst
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise DeviceError(extra, f"{module} is not installed", f'Run pip install ".[{extra}]"') from error
+        raise DeviceError(extra, f"{module} is not installed", install(extra)) from error
     except (ImportError, OSError) as error:
         raise DeviceError(extra, f"{module} cannot be loaded ({error})", system_library) from error

@@ -52,7 +52,11 @@ def check_target(path: Path) -> None:
 
 
 def is_model(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and zipfile.Path(path, CARD).exists()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return CARD in archive.namelist()
+    except (zipfile.BadZipFile, OSError, RuntimeError, ValueError):
+        return False
 
 
 def write(path: Path, card: Card, parts: Mapping[str, Mapping[str, bytes]], takes: Iterable[Fingerprint]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gestkit.errors import RecordingError
+from gestkit.errors import RecordingError, install
 from gestkit.sources.faults import parsing
 from gestkit.sources.limits import MAX_CHUNK
 from gestkit.types import Hints, Source
@@ -13,7 +13,7 @@ from gestkit.types import Hints, Source
 try:
     import h5py
 except ModuleNotFoundError as error:
-    raise RecordingError("HDF5", "needs h5py, which is not installed", 'Run pip install "gestkit[formats]"') from error
+    raise RecordingError("HDF5", "needs h5py, which is not installed", install("formats")) from error
 
 
 def read(path: Path, hints: Hints) -> Source:

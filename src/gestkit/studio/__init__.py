@@ -2,11 +2,10 @@
 
 from importlib.util import find_spec
 
-from gestkit.errors import GestkitError
+from gestkit.errors import GestkitError, install
 
 if not all(map(find_spec, ["starlette", "uvicorn", "websockets"])):
-    remedy = 'In a clone of gestkit, run: pip install ".[studio]"'
-    raise GestkitError("studio", "it needs packages that are not installed", remedy)
+    raise GestkitError("studio", "it needs packages that are not installed", install("studio"))
 
 from gestkit.studio.server import serve
 

@@ -2,11 +2,10 @@
 
 from importlib.util import find_spec
 
-from gestkit.errors import GestkitError
+from gestkit.errors import GestkitError, install
 
 if not all(map(find_spec, ["torch", "lightning", "onnx", "onnxscript", "safetensors", "timm"])):
-    remedy = 'In a clone of gestkit, run: pip install ".[train]"'
-    raise GestkitError("training", "it needs PyTorch and other packages that are not installed", remedy)
+    raise GestkitError("training", "it needs PyTorch and other packages that are not installed", install("train"))
 
 from gestkit.training.adaptation import adapt
 from gestkit.training.pipeline import train

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gestkit.errors import GestkitError
+from gestkit.errors import GestkitError, install
 from gestkit.files import atomic
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ class History:
         if self.table and (self.table.is_dir() or (self.table.is_file() and not _is_history(self.table))):
             raise GestkitError(table, "is there already and holds something else", "Name another file with --metrics")
         if tensorboard and not find_spec("tensorboard"):
-            remedy = 'In a clone of gestkit, run: pip install ".[tensorboard]"'
-            raise GestkitError("--tensorboard", "TensorBoard is not installed", remedy)
+            raise GestkitError("--tensorboard", "TensorBoard is not installed", install("tensorboard"))
 
     def add(self, *epochs: Epoch) -> None:
         self.epochs += epochs

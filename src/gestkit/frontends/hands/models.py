@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gestkit.errors import ModelError
+from gestkit.errors import ModelError, install
 from gestkit.files import atomic
 from gestkit.frontends.landmarks import LANDMARKS, PALM
 from gestkit.progress import log
@@ -53,8 +53,7 @@ def litert() -> Any:
     try:
         return import_module("ai_edge_litert.interpreter")
     except ImportError as error:
-        cause = f"needs ai-edge-litert ({error})"
-        raise ModelError("landmarks", cause, 'Run pip install ".[hands]" in the gestkit folder') from error
+        raise ModelError("landmarks", f"needs ai-edge-litert ({error})", install("hands")) from error
 
 
 def _read(folder: Path) -> dict[str, bytes] | None:
