@@ -168,6 +168,13 @@ def test_notes_and_sidecars_are_no_takes_though_tables_of_samples_are(tmp_path):
     assert not any(map(manifest.is_manifest, (tmp_path / "tap").iterdir()))
 
 
+def test_a_table_with_the_name_of_a_video_is_no_take(tmp_path, notes):
+    touch(tmp_path, "tap/1.mp4")
+    np.savetxt(tmp_path / "tap/1.csv", np.random.default_rng(0).normal(size=(500, 2)), delimiter=",")
+    assert [row[0] for row in rows(tmp_path)] == ["tap/1.mp4"]
+    assert "1.csv" in notes.text
+
+
 def test_labels_from_folders_are_composed_and_printable(tmp_path):
     touch(tmp_path, "train/" + unicodedata.normalize("NFD", "poussée/1.wav"), "test/Poussée/1.wav")
     assert {take.label for take in datasets.load(tmp_path)} == {"Poussée"}

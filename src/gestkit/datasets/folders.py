@@ -8,7 +8,7 @@ from pathlib import Path
 from gestkit.datasets import layouts, manifest
 from gestkit.errors import DatasetError, GestkitError
 from gestkit.progress import log, some
-from gestkit.sources import annotations, clips_of, is_clutter, is_take, natural
+from gestkit.sources import SUFFIXES, annotations, clips_of, is_clutter, is_take, natural
 from gestkit.types import Clip, Hints, Take
 
 OnError = Callable[[GestkitError], None]
@@ -106,13 +106,20 @@ def _takes_in(folder: Path, strays: list[Path]) -> Iterator[Path]:
     children = _children(folder)
     recordings = {child for child in children if is_take(child)}
     stems = {path.stem for path in recordings}
+    pictured = {path.stem for path in recordings if _reader(path) in ("video", "image")}
     for child in children:
-        if child in recordings:
+        if child.stem in pictured and _reader(child).startswith(("radar.", "hdf5")):  # 01.mp4's joints in 01.csv, say.
+            strays.append(child)
+        elif child in recordings:
             yield child
         elif child.is_dir():
             yield from _takes_in(child, strays)
         elif child.stem not in stems:
             strays.append(child)
+
+
+def _reader(path: Path) -> str:
+    return SUFFIXES.get(path.suffix.lower(), "")
 
 
 def _children(folder: Path) -> list[Path]:
