@@ -66,7 +66,8 @@ def export(
     if samples is not None:
         with atomic(Path(samples)) as file:
             arrays: dict[str, Any] = {name: np.concatenate([feed[name] for feed in feeds]) for name in forms}
-            np.savez_compressed(file, **arrays | {OUTPUT: expected})
+            arrays[OUTPUT] = expected
+            np.savez_compressed(file, **arrays)
     return {
         "path": str(out),
         "labels": model.labels,
@@ -91,5 +92,6 @@ def _inputs(
 ) -> dict[str, np.ndarray]:
     """A branch that has no recording gets zeros, and no say."""
     given = {name: model.frontends[name].window(features)[None] for name, features in take.items()}
-    given[say] = np.float32([[r.say(take[name]) if name in take else 0 for name, r in model.recognisers.items()]])
+    says = [recogniser.say(take[name]) if name in take else 0 for name, recogniser in model.recognisers.items()]
+    given[say] = np.array([says], np.float32)
     return {name: given[name] if name in given else np.zeros(*form) for name, form in forms.items()}

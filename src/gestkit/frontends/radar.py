@@ -23,7 +23,7 @@ MIN_BURST = 4
 """Samples in a burst, and in a chirp. Fewer give no spectrum."""
 IN_CACHE = 256
 """Frames worked on at a time."""
-ARCTAN = np.float32([-0.0117212, 0.05265332, -0.11643287, 0.19354346, -0.33262347, 0.99997726]) / np.pi
+ARCTAN = np.array([-0.0117212, 0.05265332, -0.11643287, 0.19354346, -0.33262347, 0.99997726], np.float32) / np.pi
 """Hastings's odd polynomial for arctan from -1 to 1, highest power first."""
 DECIBELS, TINY = np.float32(10 / np.log(10)), np.finfo(np.float32).tiny
 
