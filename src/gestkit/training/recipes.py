@@ -77,7 +77,9 @@ def sized(name: str, frontend: AnyFrontEnd, device: str) -> AnyFrontEnd:
 def compact_sized(frontend: AnyFrontEnd) -> AnyFrontEnd:
     """`frontend` with the window of its compact network."""
     if isinstance(frontend, RadarFrontEnd):
-        return frontend.changed({"frames": 64, "bins": 48, "hop": 0.02})
+        # The taper spreads a resting hand over nearly 2 / segment hertz, which reaches the bins beside zero.
+        slowest = max(frontend.slowest, round(1.8 / frontend.segment, 1))
+        return frontend.changed({"frames": 64, "bins": 48, "hop": 0.02, "slowest": slowest})
     return frontend.changed({"frames": 64, "bins": 64}) if isinstance(frontend, SpectrogramFrontEnd) else frontend
 
 
