@@ -45,6 +45,14 @@ def test_each_gesture_gives_one_event_soon_after_it_ends(bundled, recording, cli
     assert (scores["f1"], scores["n"], scores["false_per_hour"]) == (1, 14, 0)
 
 
+@pytest.mark.parametrize(("after", "events"), [(0, 0), (1, 1)])
+def test_watch_warns_of_a_gesture_that_the_end_cuts_short(bundled, recording, tmp_path, notes, after, events):
+    _, samples, gestures = recording
+    np.save(path := tmp_path / "cut.npy", samples[: round((gestures[0].end + after) * 2000)])
+    assert len(list(bundled.watch(path, rate=2000))) == events
+    assert ("no pause after it" in notes.text) == (not events)
+
+
 @settings(max_examples=6)
 @given(st.lists(st.integers(0, 4000), min_size=1, max_size=5).filter(lambda sizes: sum(sizes) > 200))
 def test_a_file_and_any_chunking_give_the_same_events(bundled, recording, sizes):

@@ -137,7 +137,7 @@ class Model:
         stream = self.stream(rate=rate, threshold=threshold, repeat=repeat)
         radars = [front.signal for front in self.frontends.values() if isinstance(front, RadarFrontEnd)]
         spec = source if isinstance(source, str) else Path(source)
-        return stream.follow(open_stream(spec, self.hints(rate, channels), next(iter(radars), None)))
+        return stream.watch(open_stream(spec, self.hints(rate, channels), next(iter(radars), None)))
 
     def votes(self, features: Mapping[str, Features], labels: Sequence[str]) -> dict[str, np.ndarray]:
         """Each branch's probabilities for `labels`, times its say."""

@@ -11,6 +11,7 @@ from gestkit.errors import ModelError
 from gestkit.frontends import route
 from gestkit.frontends.base import Push
 from gestkit.frontends.radar import RadarFrontEnd
+from gestkit.progress import log
 from gestkit.runtime.detector import Branch, Detector
 from gestkit.runtime.recogniser import Recogniser
 from gestkit.sources.pushed import Pushed
@@ -70,6 +71,17 @@ class Stream:
         """The events in the rest of `source`. A signal that the model does not take is refused at once."""
         self.connect(source)
         return (event for chunk in source.chunks() for event in self.feed(source, chunk))
+
+    def watch(self, source: Source) -> Iterator[Event]:
+        """`follow`, for a source that is the whole stream. It warns if the end cuts a motion short."""
+        segmenter, events = self.connect(source).segmenter, self.follow(source)
+
+        def to_the_end() -> Iterator[Event]:
+            yield from events
+            if segmenter.under_way:
+                log.warning(f"{source.name}: its last motion has no pause after it, and gives no event. Try predict")
+
+        return to_the_end()
 
     def connect(self, source: Source) -> Detector:
         """The stream's detector, which has the branches that take the signal of its first source."""
