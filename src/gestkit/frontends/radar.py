@@ -17,6 +17,8 @@ from gestkit.types import Bursts, Chunk, Features, Radar, Signal, Source
 
 MIN_BAND, MAX_BAND = 300.0, 4000.0
 """In Hz. The widest holds a hand at 4 m/s in front of a 77 GHz radar."""
+SLOWEST_MOTION = 20.0
+"""In Hz. A resting hand and drifting clutter lie below it."""
 MIN_BURST = 4
 """Samples in a burst, and in a chirp. Fewer give no spectrum."""
 IN_CACHE = 256
@@ -42,8 +44,8 @@ class RadarFrontEnd(FrontEnd):
     hop: float = Field(default=0.01, ge=0.001)
     dynamic_range: float = Field(default=40.0, gt=0)
     """The window shows this many dB below its strongest echo."""
-    slowest: float = Field(default=20.0, ge=0)
-    """The Doppler shift in Hz from which an echo is motion. A resting hand and drifting clutter lie below it."""
+    slowest: float = Field(default=SLOWEST_MOTION, ge=0)
+    """The Doppler shift in Hz from which an echo counts as motion."""
     bursts: Bursts | None = None
     """How the training recordings were framed, which is how a stream expects its arrays."""
     farthest: float | None = Field(default=None, gt=0)

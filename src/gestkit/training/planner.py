@@ -106,7 +106,8 @@ class Planner:
     @property
     def as_paper(self) -> bool:
         """Whether the front ends and recipes are those of the papers' networks, as they are for a user's own."""
-        return self.recipe == "paper" or self.network not in (None, *COMPACT.values())
+        has_backbone = self.network is None and self.weights is not None
+        return self.recipe == "paper" or has_backbone or self.network not in (None, *COMPACT.values())
 
     @property
     def _module(self) -> own.Own | None:
