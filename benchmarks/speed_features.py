@@ -22,6 +22,7 @@ from gestkit.types import Hints, Video, spread
 Row = list[str]
 CHUNK = 0.1
 """Seconds of radar in each push."""
+EPOCHS = 20
 
 
 def read(model: gestkit.Model, path: Path) -> None:
@@ -51,7 +52,7 @@ def predict_each(model: gestkit.Model, paths: list[Path]) -> None:
 
 
 def train(model: gestkit.Model, data: Path, out: Path) -> None:
-    gestkit.train(data, out)
+    gestkit.train(data, out, epochs=EPOCHS)
 
 
 def recordings(settings: Namespace) -> Iterator[Row]:
@@ -85,7 +86,8 @@ def learning(settings: Namespace) -> Iterator[Row]:
     takes = datasets.load(settings.data / "radar-stream/test")
     few, every = (manifest(settings.folder / f"{n}.csv", {"train": spread(takes, n)}) for n in (20, len(takes)))
     name = f"{len(spread(takes, 20))} radar takes"
-    yield ["train", name, _python(model, few, train, out), _command("train", few, "-o", out), ""]
+    trained = _python(model, few, train, out), _command("train", few, "-o", out, "--epochs", EPOCHS)
+    yield ["train", f"{name}, {EPOCHS} epochs", *trained, ""]
     yield ["adapt", name, _python(model, few, _adapt, out), _command("adapt", model, few, "-o", out), ""]
     yield ["adapt", f"{len(takes)} radar takes", "", _command("adapt", model, every, "-o", out), ""]
 

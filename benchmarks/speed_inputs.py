@@ -38,9 +38,9 @@ def write_recordings(data: Path, folder: Path) -> dict[str, Path]:
 
     paths, minute = {}, radar(data, 60)
     minute = minute / np.abs(minute).max() / 2
-    for kilohertz in 1, 48:
+    for kilohertz, long, minutes in (1, "1 h", 60), (48, "10 min", 10):
         samples = resample_poly(minute, kilohertz, 1).astype(np.complex64)
-        for length, blocks in {"1 s": [samples[: 1000 * kilohertz]], "1 h": [samples] * 60}.items():
+        for length, blocks in {"1 s": [samples[: 1000 * kilohertz]], long: [samples] * minutes}.items():
             path = paths[f"{length} of radar at {kilohertz} kHz"] = folder / f"{len(paths)}.wav"
             write_radar(path, blocks, 1000 * kilohertz, subtype="PCM_16")
     frames = decoded(tests(data, "colour-phone", 1)[0])[0][:15]

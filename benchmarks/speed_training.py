@@ -1,4 +1,4 @@
-"""Default training, for as long as it needs to match a paper's recipe, against that recipe's 100 epochs."""
+"""A short default training, which is enough to match a paper's recipe, against that recipe's 100 epochs."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -20,7 +20,7 @@ def radar(settings: Namespace) -> list[str]:
 
 
 def depth(settings: Namespace) -> list[str]:
-    """A batch of 8 clips would take about 10 GB, so single clips are timed, and with no optimiser's step."""
+    """Single clips are timed, to spare memory, and with no optimiser's step."""
     seconds_a_clip = isolated(_gestformer_step).result
     return [_row(settings, "depth-hands", DEPTH_EPOCHS, DEPTH_ACCURACY, "GestFormer in PyTorch", seconds_a_clip)]
 
