@@ -112,7 +112,7 @@ def _gate(takes: Sequence[Features], is_camera: bool) -> Gate:
         gate = Gate(rise=8, least=least, drop=45, pause=0.4)
     else:
         rise = round(float(np.clip(np.median(loud - quiet) / 2, 6, 20)), 1)
-        gate = Gate(rise=rise, drop=round(1.5 * rise, 1), pause=0.2)
+        gate = Gate(rise=rise, drop=round(1.5 * rise, 1), pause=0.25)
 
     # The pause must outlast the lulls inside gestures: it is the shortest that leaves nearly every take in one piece.
     def is_whole(take: Features, pause: float) -> bool:
@@ -138,8 +138,10 @@ def _confidence(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     temperature = float(TEMPERATURES[np.argmax(likelihoods)])
     right = logits[is_gesture & (logits.argmax(1) == truth)]
     doubted = softmax((right - NEW_DAY * (right == right.max(1, keepdims=True))) / temperature)
-    usual = np.quantile(doubted[np.arange(len(right)), right.argmax(1)], 0.03) if len(right) else 0
-    highest = np.interp(len(right), [0, 30], [0.7, 0.98])  # A few takes cannot show how low the worst ones fall.
+    # Two odd takes must not lower it, and a few takes cannot show how low the worst ones fall.
+    missed = np.clip(3 / max(len(right), 1), 0.03, 0.5)
+    usual = np.quantile(doubted[np.arange(len(right)), right.argmax(1)], missed) if len(right) else 0
+    highest = np.interp(len(right), [0, 30], [0.7, 0.98])
     return round(temperature, 3), round(float(np.clip(usual, 0.5, highest)), 3)
 
 
