@@ -21,9 +21,9 @@ from gestkit.errors import GestkitError
 from gestkit.studies import STUDIES, Claim, Row, Study, job
 from gestkit.studies.codes import standardised
 from gestkit.studies.job import Outcome
-from gestkit.studies.material import RANDOM, TEST, VALIDATION, Split
+from gestkit.studies.material import RANDOM, TEST, VALIDATION, Material, Split
 from gestkit.studies.results import Tally, judge
-from gestkit.types import Fingerprint, Take
+from gestkit.types import Fingerprint, Hints, Take
 
 ROWS = [Row("=learns | <b>", Linear, {"learning_rate": 0.01}), Row("idles", Linear, {"learning_rate": 1e-9})]
 MINE = Study(
@@ -261,3 +261,9 @@ def test_mistakes_are_refused_before_any_work(data, tmp_path, study, arguments, 
 def test_a_study_with_nothing_to_score_on_is_refused(data, tmp_path):
     with pytest.raises(GestkitError, match="has no test split"):
         studies.run(Study("s", "", ROWS), data / "train", tmp_path)
+
+
+def test_frames_that_are_records_come_back_from_the_cache_whole(unseen, tmp_path):
+    material = Material(unseen, tmp_path, Hints(), 1, False)
+    frontend = material.fitted("depth", compact=True)
+    assert material.examples("depth", frontend)[0].features["depth"].frames.dtype == frontend.record

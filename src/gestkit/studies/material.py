@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from ast import literal_eval
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,13 +11,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, cast
 
+import numpy as np
 from filelock import FileLock
+from numpy.lib.format import dtype_to_descr
 from pydantic import ConfigDict, TypeAdapter
 
 from gestkit import datasets, frontends
 from gestkit.datasets import examples
 from gestkit.datasets.examples import Example
-from gestkit.datasets.store import Stored, store
+from gestkit.datasets.store import Place, Stored, store
 from gestkit.errors import DatasetError
 from gestkit.files import atomic
 from gestkit.frontends import AnyFrontEnd
@@ -158,7 +161,7 @@ class Material:
                     with atomic(path) as file:
                         file.write(_INDEX.dump_json(rows))
             self._read[path.name] = [
-                Example(take, Stored(features, cast(dict, places)), marks, clip=clip)
+                Example(take, Stored(features, _places(places)), marks, clip=clip)
                 for take, places, marks, clip in _INDEX.validate_json(path.read_bytes())
             ]
         return self._read[path.name]
@@ -170,10 +173,17 @@ class Material:
 
 def _row(example: Example) -> tuple:
     places = {
-        name: (offset, [(dtype.str, list(shape)) for dtype, shape in layout])
+        name: (offset, [(repr(dtype_to_descr(dtype)), list(shape)) for dtype, shape in layout])
         for name, (offset, layout) in cast(Stored, example.features).places.items()
     }
     return example.take, places, example.fingerprints, example.clip
+
+
+def _places(listed: dict[str, tuple[int, list[tuple[str, list[int]]]]]) -> dict[str, Place]:
+    return {
+        name: (offset, [(np.dtype(literal_eval(dtype)), tuple(shape)) for dtype, shape in layout])
+        for name, (offset, layout) in listed.items()
+    }
 
 
 def _by_label(items: Iterable[T]) -> list[list[T]]:
