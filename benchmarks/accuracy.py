@@ -21,9 +21,8 @@ with TemporaryDirectory() as folder:
         accuracies.append(scores["accuracy"])
         print(f"seed {seed}: {trained}")
         for name, branch in trained.result["branches"].items():
-            print(
-                f"  {name}, {'8-bit' if branch['quantised'] else 'float'}, weight {branch['weight']:g}: validation {branch['validation']}"
-            )
+            form = "8-bit" if branch["quantised"] else "float"
+            print(f"  {name}, {form}, weight {branch['weight']:g}: validation {branch['validation']}")
         for name, score in scores["branches"].items():
             low, high = score["interval"]
             print(f"  {name}: test {score['accuracy']:.1%} of {score['n']} ({low:.1%} to {high:.1%})", flush=True)
