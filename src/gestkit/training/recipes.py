@@ -17,7 +17,7 @@ CPU_PIXELS = 900e6
 """How many pixels the default camera recipe trains on with a CPU. Two cores take about 22 minutes."""
 COMPACT = {
     "radar": (1000, 1.0, 0.5),
-    "spectrogram": (1200, 1.5, 0),
+    "spectrogram": (900, 1.5, 0),
     "hand": (1000, 1.25, 0.1),
     "landmarks": (700, 1.0, 0.1),
 }
