@@ -125,10 +125,6 @@ def train(page):
     expect(page.locator("#train-title")).to_have_text(re.compile("ready|failed"), timeout=4 * PATIENCE)
     assert not page.locator("#train-error").text_content()
     assert page.locator(".chart polyline").count() >= 2
-    training = ask(page, "training")
-    [curve] = training["curves"].values()
-    assert training["step"]["is_finishing"]
-    assert curve[-1][0] > 1, "the finishing run carries the curve on"
 
 
 def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path):
@@ -143,6 +139,10 @@ def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path
         expect(page.locator("#prompt")).to_contain_text("Now: idle")
         page.keyboard.press("Escape")
         train(page)
+        training = ask(page, "training")
+        [curve] = training["curves"].values()
+        assert training["step"]["is_finishing"]
+        assert curve[-1][0] > 1, "the finishing run carries the curve on"
         page.get_by_role("button", name="of poke, taken for poke").click()
         expect(page.locator("#cell .tile").first).to_have_attribute("title", "poke/take-005.wav")
 
