@@ -14,7 +14,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import gestkit
-from gestkit import datasets
+from gestkit import datasets, frontends
+from gestkit.frontends.base import active
+from gestkit.sources import open_source
+from gestkit.types import Hints
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic"
 PATIENCE = 90_000
@@ -28,6 +31,12 @@ ON_CUE = """async (label) => {
   document.querySelector(`[aria-label="Record: ${label}"]`).click();
 }"""
 """A person gestures when prompted, and a film cannot, so the page presses Record as the film starts again."""
+CHOOSE_AND_RECORD = """([label, value]) => {
+  const select = document.querySelector(`[data-key="simulated ${label}"]`);
+  Object.assign(select, { value }).dispatchEvent(new Event("change"));
+  document.querySelector("#record-all").click();
+}"""
+"""Before the server has stored the choice, which must still be the one that is recorded."""
 SERVE = (
     "import json, sys; from gestkit.studio import serve; serve(sys.argv[1], port=0, training=json.loads(sys.argv[2]))"
 )
@@ -115,6 +124,12 @@ def record(page, label, takes):
     expect(card(page, label).locator(".tile")).to_have_count(takes)
 
 
+def motion_seconds(path):
+    source = open_source(path, Hints())
+    start, end = active(frontends.fit([[source]])["radar"].extract(source))
+    return end - start
+
+
 def ask(page, what):
     return page.evaluate(f"fetch('api/{what}').then((response) => response.json())")
 
@@ -132,12 +147,12 @@ def test_simulated_radar_from_nothing_to_a_corrected_live_event(studio, tmp_path
         page.get_by_role("button", name="Use the simulator").click()
         name(page, "left", "poke")
         card(page, "left").get_by_label("The simulated hand makes").select_option("single-swipe")
-        card(page, "poke").get_by_label("The simulated hand makes").select_option("single-push-pull")
         page.get_by_label("Seconds a take").fill("1.6")
         page.get_by_label("Takes of each").fill("5")
-        page.get_by_role("button", name="Record every gesture").click()
+        page.evaluate(CHOOSE_AND_RECORD, ["poke", "single-push-pull"])
         expect(page.locator("#prompt")).to_contain_text("Now: idle")
         page.keyboard.press("Escape")
+        assert motion_seconds(folder / "poke/take-001.wav") < 0.8, "one push, not two"
         train(page)
         training = ask(page, "training")
         [curve] = training["curves"].values()

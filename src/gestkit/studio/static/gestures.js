@@ -4,19 +4,16 @@ import { $, dialog, fill, h, plural, toast } from "./dom.js";
 import { isRecording, person, recordOne } from "./record.js";
 import { sensor } from "./sensor.js";
 import { cast, options, standIn } from "./simulator.js";
-import { IDLE, colour, labels, on, post, readiness, relabel, remove, state, takesOf, undo } from "./store.js";
+import { IDLE, colour, inTurn, labels, on, post, readiness, relabel, remove, state, takesOf, undo } from "./store.js";
 import { tiles } from "./takes.js";
 
 const SHOWN = 12, MORE = 60;
 const shown = new Map();
 
-let saving = Promise.resolve();
-
-/** Change the list of gestures. Each change waits for the one before it, which it would otherwise undo. */
-const save = (change) => (saving = saving.then(() => {
+const save = (change) => inTurn(() => {
   const gestures = change(state.library.gestures);
   return post("gestures", sensor.name === "simulator" ? cast(gestures) : gestures);
-}));
+});
 const add = (name) => save((all) => [...all, { name }]);
 const changed = (label, change) => (all) => all.map((each) => (each.name === label ? { ...each, ...change } : each));
 

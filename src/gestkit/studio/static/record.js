@@ -3,7 +3,7 @@
 import { $, duration, fill, h, plural, shortcut, toast } from "./dom.js";
 import { keepEveryFrame, send, sensor } from "./sensor.js";
 import { standIn } from "./simulator.js";
-import { IDLE, emit, on, state, takesOf } from "./store.js";
+import { IDLE, emit, inTurn, on, state, takesOf } from "./store.js";
 
 const IDLE_SECONDS = 15;
 const form = $("#plan"), prompt = $("#prompt");
@@ -11,7 +11,8 @@ let recording = false;
 
 export const isRecording = () => recording;
 export const person = () => (sensor.name === "simulator" ? "simulated" : form.person.value.trim() || "me");
-export const recordOne = (label) => start([label]);
+export const recordOne = (label) => inTurn(() => start([label]));
+const recordAll = () => inTurn(() => start(everyGesture()));
 
 const secondsOf = (label) => (label === IDLE ? IDLE_SECONDS : form.seconds.valueAsNumber);
 
@@ -72,9 +73,9 @@ form.oninput = () => {
   localStorage.setItem("plan", JSON.stringify(Object.fromEntries([...form.querySelectorAll("input")].map(({ name, value }) => [name, value]))));
   draw();
 };
-form.onsubmit = (event) => (event.preventDefault(), start(everyGesture()));
+form.onsubmit = (event) => (event.preventDefault(), recordAll());
 $("#stop").onclick = stop;
-shortcut("r", $("#record"), () => start(everyGesture()));
+shortcut("r", $("#record"), recordAll);
 shortcut("escape", $("#record"), stop);
 on("prompt", showPrompt);
 on("recorded", () => setRecording(false));

@@ -62,6 +62,11 @@ export async function post(path, value, changes = "library") {
   return !failure;
 }
 
+let turn = Promise.resolve();
+
+/** Run `job` once the changes before it are stored. Else it would work from a state that the user has left behind. */
+export const inTurn = (job) => (turn = turn.then(job, job));
+
 export const labels = () => [...state.library.gestures.map((gesture) => gesture.name), IDLE];
 export const takesOf = (label) => state.library.takes.filter((take) => take.label === label);
 export const isStale = () => state.model && state.model.edition !== state.library.edition;
@@ -72,16 +77,16 @@ export function colour(label) {
 }
 
 export async function undo() {
-  if (state.library.deletions && (await post("undo"))) toast("Restored.");
+  if (await inTurn(() => state.library.deletions && post("undo"))) toast("Restored.");
 }
 
 export async function remove(takes) {
-  const isDone = await post("delete", { takes: takes.map((take) => take.ref) });
+  const isDone = await inTurn(() => post("delete", { takes: takes.map((take) => take.ref) }));
   if (isDone) toast(`Deleted ${plural(takes.length, "take")}.`, { action: { name: "Undo", run: undo } });
   return isDone;
 }
 
-export const relabel = (takes, label) => post("relabel", { takes: takes.map((take) => take.ref), label });
+export const relabel = (takes, label) => inTurn(() => post("relabel", { takes: takes.map((take) => take.ref), label }));
 
 /** Whether there are enough takes to train on, and what to do next, in words. */
 export function readiness() {

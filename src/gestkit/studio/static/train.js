@@ -1,7 +1,7 @@
 // Training: the button, its progress and its curves.
 
 import { $, duration, fill, h, percent, plural, say } from "./dom.js";
-import { colour, isStale, labels, on, post, readiness, refresh, state, takesOf } from "./store.js";
+import { colour, inTurn, isStale, labels, on, post, readiness, refresh, state, takesOf } from "./store.js";
 
 const POLL = 500;
 let timer, wasRunning = false;
@@ -69,5 +69,5 @@ on("training", async () => {
   draw();
 });
 on("library model", draw);
-$("#start").onclick = () => post("train", null, "training");
+$("#start").onclick = () => inTurn(() => post("train", null, "training"));
 $("#cancel").onclick = () => post("cancel", null, "training");
