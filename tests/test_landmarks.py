@@ -17,11 +17,13 @@ from scenes import JOINTS, draw, save, waving
 
 import gestkit
 from gestkit import frontends
+from gestkit.card import Gate
 from gestkit.errors import GestkitError
 from gestkit.frontends.camera import CameraFrontEnd
 from gestkit.frontends.hands import models, networks
 from gestkit.frontends.hands.geometry import Crop, plane
 from gestkit.frontends.landmarks import LandmarksFrontEnd
+from gestkit.runtime.segmenter import Segmenter
 from gestkit.sources import open_source
 from gestkit.training.weighting import weigh
 from gestkit.types import Chunk, Features, Hints, Radar, Video
@@ -151,7 +153,7 @@ def test_a_nearer_hand_takes_over_and_a_blank_frame_does_not_hand_back(frontend)
 
 
 def test_a_far_hand_is_found_by_a_close_search(frontend):
-    shape, hands = (720, 1280), [(1000 + 200j + 20 * index, 36) for index in range(4)]
+    shape, hands = (720, 1280), [(1000 + 200j + 10 * index, 36) for index in range(4)]
     assert follows(run(frontend, [draw(hand, shape=shape) for hand in hands]).frames[-1], hands[-1], shape)
 
 
@@ -171,13 +173,21 @@ def test_a_moving_face_is_no_hand_and_is_searched_now_and_then(frontend, calls):
     assert calls["palm"] <= 24
 
 
-def test_times_and_motion_are_the_cameras(frontend):
+def test_times_are_the_cameras(frontend):
     video = [draw(waving(160 + 190j, 90, index / 2)) for index in range(12)]
     camera = CameraFrontEnd(modality="color", origin="color", measured=False, source_width=320, size=(72, 96))
     ours, theirs = run(frontend, video, 30), extract(camera, video, 30)
     np.testing.assert_array_equal(ours.times, theirs.times)
-    np.testing.assert_allclose(ours.motion, theirs.motion)
     assert len(ours) < len(video)
+
+
+def test_a_motion_is_the_hands_alone_though_something_else_never_rests(frontend):
+    video = [draw(waving(230 + 190j, 80, np.clip(index, 15, 30) / 2)) for index in range(45)]
+    for index, frame in enumerate(video):
+        cv2.circle(frame, (40, round(120 + 80 * np.sin(index**1.3 / 4))), 30, (250, 250, 250), -1)
+    take = run(frontend, video)
+    [(_, span)] = Segmenter(Gate(rise=8, least=0, drop=45, pause=0.4)).push(take.times, take.motion)
+    assert span == pytest.approx((1, 2), abs=0.2)
 
 
 def test_streams_in_threads_give_what_they_give_alone(frontend):

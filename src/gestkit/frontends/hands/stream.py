@@ -1,13 +1,13 @@
 """The landmarks front end at work, a frame at a time."""
 
+import cv2
 import numpy as np
 
 from gestkit.frontends import pictures
-from gestkit.frontends.camera import CameraFrontEnd
-from gestkit.frontends.camera_stream import CameraStream
-from gestkit.frontends.hands.geometry import Hand
+from gestkit.frontends.hands.geometry import Crop, Hand
 from gestkit.frontends.hands.networks import Networks
-from gestkit.frontends.hands.tracker import HandTracker
+from gestkit.frontends.hands.tracker import RETRY, HandTracker, patch_of
+from gestkit.frontends.video import Pacer
 from gestkit.types import Chunk, Features, Video
 
 THUMBNAIL = 96
@@ -16,34 +16,38 @@ SHAPE = 2, 22, 6
 
 class LandmarksStream:
     def __init__(self, networks: Networks, signal: Video, max_rate: float, hands: int) -> None:
-        # The camera's own stream picks the frames and measures motion, so every branch of a model agrees on both.
         scale = THUMBNAIL / max(signal.height, signal.width)
-        size = max(round(scale * signal.height), 16), max(round(scale * signal.width), 16)
-        self._thumbnails = CameraStream(
-            CameraFrontEnd(
-                modality="color",
-                origin="color",
-                measured=False,
-                source_width=signal.width,
-                size=size,
-                max_rate=max_rate,
-            )
-        )
-        self._trackers = [HandTracker(networks) for _ in range(hands)]
+        self._size = max(round(scale * signal.width), 16), max(round(scale * signal.height), 16)
+        self._pacer, self._trackers = Pacer(max_rate), [HandTracker(networks) for _ in range(hands)]
+        self._patches: dict[Crop, np.ndarray] = {}
+        self._time = self._seen_at = -np.inf
 
     def push(self, chunk: Chunk) -> Features:
         """A chunk holds one frame."""
-        step = max(max(chunk.data.shape[1:3]) // (3 * THUMBNAIL), 1)
-        small = self._thumbnails.push(Chunk(chunk.time, chunk.data[:, ::step, ::step]))
-        frames = np.zeros((len(small), *SHAPE), np.float32)
-        if len(small):
-            frame = np.ascontiguousarray(chunk.data[0])  # Else OpenCV would copy it for every crop.
-            hand, thumbnail = None, pictures.gray(small.frames[0])
-            for rows, tracker in zip(frames[0], self._trackers, strict=False):
-                if not (hand := tracker.push(frame, thumbnail, chunk.time, beside=hand)):
-                    break
-                rows[:] = _rows(hand, *frame.shape[:2])
-        return Features(small.times, frames, small.motion)
+        if not self._pacer.is_due(chunk.time):
+            return Features(np.empty(0), np.empty((0, *SHAPE), np.float32), np.empty(0, np.float32))
+        frame = np.ascontiguousarray(chunk.data[0])  # Else OpenCV would copy it for every crop.
+        small = cv2.resize(pictures.thinned(frame, 3 * THUMBNAIL), self._size, interpolation=cv2.INTER_AREA)
+        thumbnail, frames = pictures.gray(np.atleast_3d(small)), np.zeros((1, *SHAPE), np.float32)
+        hand, crops = None, []
+        for rows, tracker in zip(frames[0], self._trackers, strict=False):
+            if not (hand := tracker.push(frame, thumbnail, chunk.time, beside=hand)):
+                break
+            rows[:] = _rows(hand, *frame.shape[:2])
+            crops.append(hand.crop)
+        return Features(np.array([chunk.time]), frames, np.array([self._motion(frame, crops, chunk.time)], np.float32))
+
+    def _motion(self, frame: np.ndarray, crops: list[Crop], time: float) -> float:
+        """How fast the picture changes where the hands just were. A head or a passer-by must not prolong a gesture."""
+        now = {crop: patch_of(frame, crop) for crop in self._patches}
+        change = max((pictures.change(patch, now[crop]) for crop, patch in self._patches.items()), default=0.0)
+        elapsed, self._time = time - self._time, time
+        if crops:
+            self._patches = {crop: now[crop] if crop in now else patch_of(frame, crop) for crop in crops}
+            self._seen_at = time
+        else:
+            self._patches = now if time - self._seen_at < RETRY else {}
+        return (change / elapsed) ** 2
 
 
 def _rows(hand: Hand, height: int, width: int) -> np.ndarray:

@@ -80,12 +80,12 @@ class HandTracker:
 
     def _slid(self, frame: np.ndarray, hand: Hand) -> Hand | None:
         """The hand, if it looks as it did when the network last saw it, there or a little way off."""
-        patch = _patch(frame, hand.crop)
+        patch = patch_of(frame, hand.crop)
         if pictures.change(self._patch, patch) < STILL:
             return hand
         shift, _ = cv2.phaseCorrelate(self._patch.astype(np.float32), patch.astype(np.float32), TAPER)
         hand = hand.shifted(complex(*shift) * hand.crop.across / PATCH)
-        if pictures.change(self._patch, _patch(frame, hand.crop)) < (STILL if self._looks >= 1 else SLIGHT):
+        if pictures.change(self._patch, patch_of(frame, hand.crop)) < (STILL if self._looks >= 1 else SLIGHT):
             return hand
         self._looks = max(self._looks - 1, 0)
         return None
@@ -93,7 +93,7 @@ class HandTracker:
     def _look(self, frame: np.ndarray, crop: Crop, presence: float) -> Hand | None:
         hand = self._networks.hand(frame, crop)
         if hand.presence > presence and hand.crop.side >= SMALLEST:
-            self._patch = _patch(frame, hand.crop)
+            self._patch = patch_of(frame, hand.crop)
             return hand
         return None
 
@@ -135,6 +135,6 @@ def _whole(frame: np.ndarray) -> Crop:
     return Crop(complex(width, height) / 2, max(width, height))
 
 
-def _patch(frame: np.ndarray, crop: Crop) -> np.ndarray:
+def patch_of(frame: np.ndarray, crop: Crop) -> np.ndarray:
     """Cut at twice the size and averaged, to quieten the sensor's noise."""
     return pictures.gray(np.atleast_3d(cv2.resize(crop.cut(frame, 2 * PATCH), (PATCH, PATCH))))
