@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -63,3 +64,7 @@ def test_the_demo_runs_without_pytorch():
     assert scores["accuracy"] >= 0.95
     assert len(events) == 5
     assert all(line["label"] == line["simulated"] for line in [prediction, *events])
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version")[:2] == (0, f"gestkit {version('gestkit')}\n")

@@ -62,3 +62,22 @@ def test_a_window_of_fixed_seconds_is_refused_and_not_ignored(tmp_path):
     folder = save(tmp_path / "data", {label: [take(label, 0, lit)] for label in ("left", "right")})
     with pytest.raises(ModelError, match=r"seconds: there is no such setting.*give --model"):
         gestkit.train(folder, tmp_path / "m.gest", rate=15, settings={"seconds": 1})
+
+
+def test_a_grey_take_among_colour_ones_is_learnt_and_recognised(tmp_path):
+    def tinted(video):
+        return (lit(video)[..., None] * [1, 0.8, 0.7]).astype(np.uint8)
+
+    takes = {label: [take(label, seed, tinted if seed else lit) for seed in range(6)] for label in ("left", "right")}
+    options = {"modality": "color", "rate": 15, "epochs": 6, "validation": 0}
+    model = gestkit.train(save(tmp_path / "data", takes), tmp_path / "m.gest", **options)
+    assert model.card.branches["color"].takes == 12
+    for label in takes:
+        answers = [model.predict(take(label, 10, medium), rate=15) for medium in (lit, tinted)]
+        assert min(answer.scores[label] for answer in answers) > 0.7
+
+
+def test_a_run_of_a_few_steps_answers_as_it_learnt(tmp_path):
+    data = gestkit.simulate(tmp_path / "a", people=2, takes=4, gestures=["single-swipe", "double-round"])
+    model = gestkit.train(data, tmp_path / "m.gest", epochs=8, validation=0)
+    assert gestkit.evaluate(model, data, split="all").accuracy > 0.9

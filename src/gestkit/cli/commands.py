@@ -36,6 +36,21 @@ app = typer.Typer(
 )
 
 
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"gestkit {version('gestkit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_show_version, help="Print it.")] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def demo(as_json: Json = False) -> None:
     """Simulate people, train, evaluate on other simulated people, and watch one of them."""

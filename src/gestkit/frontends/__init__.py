@@ -1,7 +1,7 @@
 """Front ends: causal, streaming steps from a signal to feature frames."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -15,9 +15,9 @@ from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.spectrogram import SpectrogramFrontEnd
 from gestkit.frontends.video import VideoFrontEnd
 from gestkit.progress import log
-from gestkit.types import Features, Radar, Signal, Source, Spectrogram, Video
+from gestkit.types import Features, Pixels, Radar, Signal, Source, Spectrogram, Video
 
-__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "extract_routed", "fit", "has_video", "route"]
+__all__ = ["MODALITIES", "AnyFrontEnd", "FrontEnd", "extract_routed", "fit", "has_video", "pixels_for", "route"]
 
 AnyFrontEnd = Annotated[
     RadarFrontEnd | SpectrogramFrontEnd | CameraFrontEnd | HandFrontEnd | LandmarksFrontEnd, Field(discriminator="kind")
@@ -65,6 +65,15 @@ def fit(
         except ModelError as error:
             log.warning(f"Going on without landmarks. {error}")
     return fitted or fit(takes, ["color" if "color" in streams else "ir"], compact=compact)
+
+
+def pixels_for(frontends: Iterable[FrontEnd]) -> Pixels | None:
+    """What video is, for these front ends, if neither its frames nor its name say."""
+    cameras = [frontend for frontend in frontends if isinstance(frontend, CameraFrontEnd)]
+    if {camera.origin for camera in cameras if camera.measured} == {"ir"}:  # Else 16 bits are taken for depth.
+        return "ir"
+    # In a dim room a colour camera's frames can be grey.
+    return "color" if {camera.origin for camera in cameras if not camera.measured} == {"color"} else None
 
 
 def route(sources: Sequence[Source], frontends: Mapping[str, FrontEnd]) -> dict[str, int]:

@@ -30,6 +30,11 @@ class Network(nn.Module):
         """For a network with a pretrained backbone, the rest of it: (batch, frames, features) to logits."""
         raise NotImplementedError
 
+    @property
+    def size(self) -> int:
+        """Its parameters, frozen ones too."""
+        return sum(parameter.numel() for parameter in self.parameters())
+
     def forward(self, windows: Tensor) -> Tensor:
         """(batch, frames, ..., channels) to logits (batch, classes)."""
         if self.encoder is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args
@@ -9,8 +10,7 @@ from typing import TYPE_CHECKING, cast, get_args
 import numpy as np
 
 from gestkit.errors import ModelError, RecordingError
-from gestkit.frontends import extract_routed, has_video, route
-from gestkit.frontends.camera import CameraFrontEnd
+from gestkit.frontends import extract_routed, has_video, pixels_for, route
 from gestkit.frontends.radar import RadarFrontEnd
 from gestkit.frontends.video import VideoFrontEnd
 from gestkit.parallel import in_threads
@@ -148,11 +148,12 @@ class Model:
 
     def hints(self, rate: float | None = None, channels: str | None = None) -> Hints:
         """What to assume about recordings for this model."""
-        cameras = [frontend for frontend in self.frontends.values() if isinstance(frontend, CameraFrontEnd)]
-        # One 16-bit channel is taken for depth, unless infrared is the only such stream that the model knows.
-        infrared = {camera.origin for camera in cameras if camera.measured} == {"ir"}
+        return replace(self._hints, rate=rate, channels=channels)
+
+    @cached_property
+    def _hints(self) -> Hints:
         rates = (frontend.sample_rate for frontend in self.frontends.values() if isinstance(frontend, RadarFrontEnd))
-        return Hints(rate=rate, channels=channels, radar_rate=next(rates, None), pixels="ir" if infrared else None)
+        return Hints(radar_rate=next(rates, None), pixels=pixels_for(self.frontends.values()))
 
     def _open(self, take: Recordings, hints: Hints) -> list[Source]:
         sources = []

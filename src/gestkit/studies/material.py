@@ -24,15 +24,13 @@ from gestkit.errors import DatasetError
 from gestkit.files import atomic
 from gestkit.frontends import AnyFrontEnd
 from gestkit.progress import some
-from gestkit.sources import open_source
+from gestkit.training import survey
 from gestkit.types import Fingerprint, Hints, Seen, Settings, Source, Take, spread
 
 T = TypeVar("T", Take, Example)
 
 VALIDATION, RANDOM, TEST = "validation", "random split", "test split"
 """The parts that are scored."""
-SAMPLE = 60
-"""Takes that the front ends are fitted to."""
 _INDEX = TypeAdapter(
     list[tuple[Take, dict[str, tuple[int, list[tuple[str, list[int]]]]], tuple[Fingerprint, ...], int]],
     config=ConfigDict(ser_json_inf_nan="constants"),
@@ -117,7 +115,7 @@ class Material:
 
     @cached_property
     def sample(self) -> list[list[Source]]:
-        return [[open_source(clip.path, clip.hints) for clip in take.clips] for take in spread(self.learnable, SAMPLE)]
+        return survey.sample(self.learnable)
 
     def modalities(self, wanted: Sequence[str]) -> list[str]:
         """Those of `wanted` that can be made from the data's streams. With none wanted, the streams."""
@@ -139,7 +137,7 @@ class Material:
 
     def trial(self, modality: str, frontend: AnyFrontEnd) -> Trial:
         if (key := digest(modality, frontend)) not in self._tried:
-            pairs = zip(spread(self.learnable, SAMPLE), self.sample, strict=True)
+            pairs = zip(spread(self.learnable, survey.SAMPLE), self.sample, strict=True)
             takes = spread([take for take, sources in pairs if any(frontend.accepts(s.signal) for s in sources)], 4)
             start, read = time.perf_counter(), list(examples.read(takes, {modality: frontend}))
             self._tried[key] = Trial(read, (time.perf_counter() - start) / len(takes))
@@ -156,7 +154,8 @@ class Material:
             with FileLock(path.with_suffix(".lock")):
                 if not (path.exists() and features.exists()):
                     path.unlink(missing_ok=True)
-                    read = examples.read(self.takes, {modality: frontend}, partial=self.partial)
+                    takes = survey.hinted(self.takes, frontends.pixels_for([frontend]))
+                    read = examples.read(takes, {modality: frontend}, partial=self.partial)
                     rows = [_row(example) for example in store((e for e in read if not e.pause), features)]
                     with atomic(path) as file:
                         file.write(_INDEX.dump_json(rows))

@@ -21,8 +21,8 @@ from gestkit.training.fit import duration, find_device
 from gestkit.training.machine import quiet
 from gestkit.training.planner import changed, modalities_in
 from gestkit.training.run import Run
+from gestkit.training.survey import hints_for
 from gestkit.training.team import Team
-from gestkit.types import Hints
 
 
 def find(name: str | Path) -> Study:
@@ -83,8 +83,7 @@ def run(
 
     device, wanted = find_device(device), modalities_in(modality)
     team = Team.launched().apart(device)
-    hints = Hints(rate=rate, channels=channels, pixels="ir" if wanted == ["ir"] else None)
-    material = Material(Path(data), out / "cache", hints, budget.takes, partial)
+    material = Material(Path(data), out / "cache", hints_for(wanted, rate, channels), budget.takes, partial)
     if not (study.random_share or any(take.split in ("test", "validation") for take in material.takes)):
         remedy = "Put takes in folders called train and test, or mark them in the manifest's split column"
         raise DatasetError(data, "has no test split to score on", remedy)
@@ -138,8 +137,7 @@ def _counted(study: Study, settings: Mapping[str, object]) -> Results:
             network = architecture(study.window, study.classes, changed(options(), {**settings, **row.settings}))
         else:
             network = own.build(row.model, study.window, study.classes)
-        parameters = sum(weight.numel() for weight in network.parameters())
-        lines.append(Line(row.name, parameters, published(study, row.name), macs=cost.macs(network, study.window)))
+        lines.append(Line(row.name, network.size, published(study, row.name), macs=cost.macs(network, study.window)))
     facts = {"Window": " x ".join(map(str, study.window)), "Classes": str(study.classes)}
     facts |= {"Options": protocol.changes(settings)} if settings else {}
     return Results(study.name, study.title, facts | {"Versions": provenance.versions()}, list(study.notes), lines)

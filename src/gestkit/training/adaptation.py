@@ -121,7 +121,7 @@ def _adapt(
     changes = {
         "classes": classes,
         "rejects": lessons.rejects,
-        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "parameters": network.size,
         "takes": branch.takes + len(takes),
         "validation": Validation(held_out="nothing", n=0),
         "detection": branch.detection and recalibrate(branch.detection, recogniser, name, takes),

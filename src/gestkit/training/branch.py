@@ -110,11 +110,10 @@ def train_branch(plan: Plan, division: Division, labels: list[str], run: Run, fa
     sample = [frontend.window(example.features[name]) for example in spread(train, 48)]
 
     network = plan.build(sample[0].shape, len(labels))
-    parameters = sum(parameter.numel() for parameter in network.parameters())
     if plan.module is not None:
         _check_export(plan.network, network, sample[0])
     log.info(
-        f"Training {plan.network} on {name}: {parameters:,} parameters, "
+        f"Training {plan.network} on {name}: {network.size:,} parameters, "
         f"{recipe.epochs} epochs, {recipe.precision.partition('-')[0].replace('32', 'float32')} on {run.device}"
     )
     windows, early = _learn(network, plan, train, labels, run)
@@ -148,7 +147,7 @@ def train_branch(plan: Plan, division: Division, labels: list[str], run: Run, fa
         rejects=windows.rejects,
         network=plan.network,
         options=plan.options.model_dump(mode="json"),
-        parameters=parameters,
+        parameters=network.size,
         encoder=network.encoder is not None,
         quantised=best.is_quantised,
         recipe=recipe.model_dump(mode="json"),

@@ -12,7 +12,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from lightning.pytorch.utilities import suggested_max_num_workers
 from torch import Tensor
-from torch.nn import functional
+from torch.nn import BatchNorm1d, BatchNorm2d, functional
 from torch.utils.data import DataLoader
 
 from gestkit.errors import ModelError
@@ -40,11 +40,17 @@ class Task(LightningModule):
         super().__init__()
         self.network, self.recipe, self.steps = network, recipe, steps
         self.seed, self.zero_for_idle = windows.seed, windows.rejects and IDLE not in windows.classes
+        self._norms = [m for m in network.modules() if isinstance(m, BatchNorm1d | BatchNorm2d) and not network.is_own]
         self.register_buffer("early", torch.full((len(windows), len(windows.classes)), 1e-9))
 
     def on_train_epoch_start(self) -> None:
         # Dropout then draws the same numbers whether or not the run was resumed.
         torch.manual_seed(self.seed * 100_003 + self.current_epoch + 1_000_003 * self.global_rank)
+
+    def on_train_batch_start(self, batch: Any, index: int) -> None:
+        # Else a run of a few steps would keep much of the norms' made-up first statistics, and answer at chance.
+        for norm in self._norms:
+            norm.momentum = max(0.1, 2 / (self.global_step + 2))
 
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> dict[str, Tensor]:
         windows, labels, indices = batch

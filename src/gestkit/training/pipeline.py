@@ -9,11 +9,11 @@ from gestkit.datasets.examples import Example
 from gestkit.datasets.splits import Division
 from gestkit.datasets.store import store
 from gestkit.errors import DatasetError, ModelError
-from gestkit.frontends import AnyFrontEnd
+from gestkit.frontends import AnyFrontEnd, pixels_for
 from gestkit.networks.own import Own
 from gestkit.progress import log, some
 from gestkit.runtime import archive
-from gestkit.sources import open_source
+from gestkit.training import survey
 from gestkit.training.branch import train_branch
 from gestkit.training.fit import find_device, fit
 from gestkit.training.history import History
@@ -23,7 +23,7 @@ from gestkit.training.recipes import check_seed
 from gestkit.training.run import Run, Step
 from gestkit.training.team import Team
 from gestkit.training.trained import Trained, assemble
-from gestkit.types import IDLE, Hints, Seen, Take, spread
+from gestkit.types import IDLE, Seen, Take, spread
 
 
 def train(
@@ -68,15 +68,13 @@ def train(
             team.follow(lambda *lesson: fit(*lesson, run=Run(folder, device, team=team)))  # type: ignore[misc]
             return Trained(out, [], [])
     run = Run(folder, device, on_step, history=History(metrics, tensorboard), team=team)
-    takes = datasets.load(
-        data, Hints(rate=rate, channels=channels, pixels="ir" if modalities == ["ir"] else None), partial=partial
-    )
+    takes = datasets.load(data, survey.hints_for(modalities, rate, channels), partial=partial)
     takes, tests = [take for take in takes if take.split != "test"], [take for take in takes if take.split == "test"]
     if IDLE not in _labels(data, takes) and false_per_hour is not None:
         raise DatasetError(data, "has no idle recordings, which --false-per-hour needs", "Add a folder called idle")
-    sample = [[open_source(clip.path, clip.hints) for clip in take.clips] for take in spread(takes, 60)]
     planner = Planner(None if model == "" else model, recipe, changes, seed, weights, device)
-    fronts = planner.frontends(sample, modalities)
+    fronts = planner.frontends(survey.sample(takes), modalities)
+    takes, tests = (survey.hinted(part, pixels_for(fronts.values())) for part in (takes, tests))
 
     folder.mkdir(parents=True, exist_ok=True)
     try:
