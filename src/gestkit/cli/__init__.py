@@ -34,6 +34,7 @@ def _app() -> Callable[[], None]:
     """Modules are never garbage. Searching them for it, now and at exit, would take a tenth of predict's time."""
     # OpenBLAS's threads gain nothing on a front end's small products, and spin for a whole core between them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package.
     gc.disable()
     try:
         import_module("gestkit.runtime.model")

@@ -19,7 +19,7 @@ SENSOR = "RadarIfx*"
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     rx_antennas: list[int] = Field(min_length=1)
     num_chirps_per_frame: int = Field(ge=1)
@@ -32,6 +32,8 @@ class Shape(BaseModel):
 
 
 class Config(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
     shape: Shape = Field(validation_alias=AliasPath("device_config", "fmcw_single_shape"))
 
 
