@@ -1,6 +1,7 @@
 """Relabelling, deleting and restoring takes. At no moment does the manifest list a file that is not there."""
 
 import json
+import math
 import os
 import shutil
 import time
@@ -37,7 +38,9 @@ def relabel(shelf: Shelf, keys: Collection[Key], label: str) -> None:
             if (relative(root, row.path), row.start) not in keys or row.label == label:
                 return cells
             old = root / relative(root, row.path)
-            if uses[old] > 1 or old.parent != root / row.label or not _stands_alone(old):
+            # The file of a stretch may also be that of deleted ones, which must find it when they are restored.
+            is_shared = uses[old] > 1 or row.start > 0 or row.end < math.inf
+            if is_shared or old.parent != root / row.label or not _stands_alone(old):
                 return cells | {"label": label}
             new = _vacant(root / label / old.name, old, uses)
             with old.open("rb") as source, atomic(new) as copy:
