@@ -219,6 +219,14 @@ def test_stretches_of_one_file_are_edited_in_the_manifests_own_style(client, fol
     assert [(take.label, take.clips[0].end) for take in datasets.load(folder)] == [("tap", 1), ("wave", 0.5)]
 
 
+def test_a_deleted_stretch_comes_back_after_the_rest_of_its_file_is_relabelled(client, folder):
+    (folder / "manifest.csv").write_text("path,label,start,end\nwave/ann.wav,wave,0,0.5\nwave/ann.wav,wave,0.5,1\n")
+    edit(client, "delete", "wave/ann.wav")
+    edit(client, "relabel", "wave/ann.wav", start=0.5, label="tap")
+    client.post("/api/undo")
+    assert [(take.label, take.clips[0].end) for take in datasets.load(folder)] == [("tap", 1), ("wave", 0.5)]
+
+
 def test_bad_files_are_refused_by_name_and_leave_nothing(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(app, "MAX_UPLOAD", 100_000)
     write_video(tmp_path / "film.mp4", np.random.default_rng(0).integers(256, size=(4, 32, 32, 3), dtype=np.uint8), 30)
@@ -234,6 +242,7 @@ def test_bad_files_are_refused_by_name_and_leave_nothing(folder, tmp_path, monke
             assert upload(client, name, content).json()["error"].startswith(f"{name}: ")
         assert upload(client, "large.wav", bytes(100_001)).status_code == 413
         assert upload(client, "unstated.wav", iter([bytes(60_000)] * 2)).status_code == 413
+        assert "command line" in upload(client, "no-rate.csv", b"1,2\n3,4\n" * 99).json()["error"]
         assert "formula" in upload(client, "good.wav", good, "=1+1").json()["error"]
     assert sorted(folder.rglob("*")) == before
 
@@ -329,6 +338,7 @@ def test_a_second_kind_of_sensor_is_refused_before_any_prompt(client):
 def test_a_missed_gesture_is_saved_as_a_take_and_sensitivity_finds_the_next(tmp_path, bundled):
     (tmp_path / ".studio").mkdir()
     shutil.copy(BUNDLED, tmp_path / ".studio/model.gest")
+    (tmp_path / ".studio/review.json").write_text("{ damaged")
     with opened(tmp_path) as client, connected(client, "sim:?speed=5&gestures=single-round") as channel:
         channel.send_json({"type": "watch", "threshold": 1})
         missed = until(channel, "moment")

@@ -120,7 +120,8 @@ class Library:
             for _ in source.chunks():
                 pass
         except RecordingError as error:
-            raise RecordingError(name, error.cause, error.remedy) from error
+            preface = "The studio takes no options for a file, so use the command line. " * ("--" in error.remedy)
+            raise RecordingError(name, error.cause, preface + error.remedy) from error
         self.check_fits(name, source.signal)
         return self.shelf.add(draft, self.ready_for(label), checked(person))
 

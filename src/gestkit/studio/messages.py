@@ -62,6 +62,8 @@ class Record(Settings):
     prompts: list[Prompt] = Field(min_length=1, max_length=2000)
     person: str
     countdown: int = Field(ge=0, le=10)
+    serial: int = 0
+    """The page's number for this plan, which its prompts and its end carry."""
 
 
 class Stop(Settings):

@@ -26,9 +26,7 @@ class Recorder:
         self.plan: Record | None = None
         """What to record. Changing it stops the take in progress, which is not saved."""
 
-    def record(self, tape: Tape) -> None:
-        plan = self.plan
-        assert plan
+    def record(self, tape: Tape, plan: Record) -> None:
         try:
             labels = {label: self._library.ready_for(label) for label in {prompt.label for prompt in plan.prompts}}
             person = checked(plan.person)
@@ -52,7 +50,8 @@ class Recorder:
                     raise _Stopped
                 yield chunk
 
-        cue = {"type": "prompt", **prompt.model_dump(), "number": number, "count": len(plan.prompts)}
+        place = {"serial": plan.serial, "number": number, "count": len(plan.prompts)}
+        cue = {"type": "prompt", **prompt.model_dump(), **place}
         for attempt in range(MAX_ATTEMPTS):
             for remaining in range(plan.countdown, 0, -1):
                 self._tell(cue | {"countdown": remaining, "again": attempt > 0})

@@ -60,8 +60,8 @@ class Webcam:
 class Puppet:
     """A simulated person at a simulated radar, whose hand rests until it is given a cue."""
 
-    def __init__(self, seed: int | None = None) -> None:
-        self._rng, self._person = np.random.default_rng(seed), simulator.Person()
+    def __init__(self) -> None:
+        self._rng, self._person = np.random.default_rng(), simulator.Person()
         self._cues = deque[str](maxlen=1)
         signal = Radar(float(simulator.RADAR_RATE), ANTENNAS, iq=True)
         self.source = paced(Source("The simulator", signal, self._chunks), Pace())

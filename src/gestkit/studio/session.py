@@ -46,11 +46,10 @@ class Session:
             tape = Tape(chunks, self._signal)
             while True:
                 deque(tape.play(TICK_SECONDS), maxlen=0)
-                if self._recorder.plan:
+                if plan := self._recorder.plan:
                     with self._reporting():
-                        self._recorder.record(tape)
-                    if not self._recorder.plan:
-                        self._tell({"type": "recorded"})
+                        self._recorder.record(tape, plan)
+                    self._tell({"type": "recorded", "serial": plan.serial})
 
     def _watched(self, commands: deque[Command]) -> Generator[Chunk, None, None]:
         """The sensor's chunks. Whatever they are read for, each is shown and scored on the way."""

@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +62,9 @@ class Trainer:
         """The model's scores on takes that it was not trained on, and which `edition` of the folder it knows."""
         if not self.path.exists():
             return None
-        model, kept = self.load(), self._library.own("review.json")
-        review = json.loads(kept.read_bytes()) if kept.exists() else {}
+        model, review = self.load(), dict[str, Any]()
+        with suppress(FileNotFoundError, ValueError):  # The model works without it.
+            review = json.loads(self._library.own("review.json").read_bytes())
         if review.get("model") != self._digest():  # Someone has put another model here.
             review = {"held_out": [], "advice": [], "edition": None}
         count, right = len(review["held_out"]), sum(take["label"] == take["predicted"] for take in review["held_out"])

@@ -19,8 +19,16 @@ export function h(name, { vars = {}, ...attributes } = {}, ...children) {
   return fill(element, ...children);
 }
 
+const postponed = new WeakMap();
+
 /** Replace an element's children. The keyboard's focus passes to the new one with the same `data-key`. */
 export function fill(element, ...children) {
+  clearTimeout(postponed.get(element));
+  // Replacing a control that is half pressed, or open, would swallow the click.
+  if ($(":is(button, select):is(:active, :open)", element)) {
+    postponed.set(element, setTimeout(fill, 50, element, ...children));
+    return element;
+  }
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
   element.replaceChildren(...children.flat(2).filter((child) => child || child === 0));
   if (key) focusKey(key, element);

@@ -47,5 +47,6 @@ VIEWS.forEach((view, index) => shortcut(String(index + 1), null, () => (location
 shortcut("u", null, undo);
 shortcut("?", null, ($("#help").onclick = () => $("#shortcuts").showModal()));
 
-await Promise.all(["library", "training", "model"].map(refresh));
+// The model comes second, or training could end unseen between the two answers.
+await Promise.all([refresh("library"), refresh("training").then(() => refresh("model"))]);
 navigate();

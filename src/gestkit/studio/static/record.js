@@ -8,6 +8,8 @@ import { IDLE, emit, inTurn, on, state, takesOf } from "./store.js";
 const IDLE_SECONDS = 15;
 const form = $("#plan"), prompt = $("#prompt");
 let recording = false;
+/** Of the latest plan. The server may still be telling of one that was stopped. */
+let serial = 0;
 
 export const isRecording = () => recording;
 export const person = () => (sensor.name === "simulator" ? "simulated" : form.person.value.trim() || "me");
@@ -24,11 +26,11 @@ function everyGesture() {
 }
 
 function start(labels) {
-  if (recording || !form.reportValidity()) return;
+  if (recording || state.view !== "record" || !form.reportValidity()) return;
   if (sensor.phase !== "live") return toast("Choose a sensor first.");
   if (!labels.length) return toast("Name a gesture first."), $("#add input").focus();
   const prompts = labels.map((label) => ({ label, seconds: secondsOf(label), simulated: standIn(label) }));
-  send({ type: "record", prompts, person: person(), countdown: form.countdown.valueAsNumber });
+  send({ type: "record", serial: ++serial, prompts, person: person(), countdown: form.countdown.valueAsNumber });
   setRecording(true);
   $("#stage").scrollIntoView({ block: "nearest" });
 }
@@ -45,7 +47,6 @@ function setRecording(value) {
 const stop = () => recording && (send({ type: "stop" }), setRecording(false));
 
 function showPrompt({ label, countdown, seconds, number, count, again }) {
-  if (!recording) return;
   const task = label === IDLE ? "No gestures: rest, fidget, come and go" : "Make it once, then keep still";
   prompt.className = countdown ? "ready" : "now";
   fill(prompt,
@@ -77,8 +78,8 @@ form.onsubmit = (event) => (event.preventDefault(), recordAll());
 $("#stop").onclick = stop;
 shortcut("r", $("#record"), recordAll);
 shortcut("escape", $("#record"), stop);
-on("prompt", showPrompt);
-on("recorded", () => setRecording(false));
+on("prompt", (cue) => recording && cue.serial === serial && showPrompt(cue));
+on("recorded", (plan) => plan.serial === serial && setRecording(false));
 on("saved", ({ path, problem }) => problem && toast(`${path} was saved, but ${problem}.`, { bad: true }));
 on("view", stop);
 on("sensor", () => sensor.phase !== "live" && setRecording(false));

@@ -28,7 +28,8 @@ function showScores({ scores }) {
 
 function puppet() {
   const perform = (simulated) => send({ type: "perform", simulated });
-  const button = (label, text = label) => h("button.small", { vars: { colour: colour(label) }, onclick: () => perform(standIn(label)) }, h("i.swatch"), text);
+  const button = (label, text = label) =>
+    h("button.small", { "data-key": label, vars: { colour: colour(label) }, onclick: () => perform(standIn(label)) }, h("i.swatch"), text);
   const other = h("select.small", { "aria-label": "Simulate another gesture", onchange: () => (perform(other.value), (other.value = "")) },
     h("option", { value: "" }, "another…"), options());
   return [h("span.hint", {}, "Simulate"), gestures().map((label) => button(label)), button(IDLE, "fidgeting"), other];
