@@ -46,6 +46,13 @@ def test_folders_are_labels_and_nothing_is_left_out_in_silence(tmp_path, notes):
     assert "lost.wav" in notes.text
 
 
+def test_a_plot_beside_its_recording_is_not_the_take(tmp_path, notes):
+    touch(tmp_path, "tap/1.png", "tap/2.wav", "tap/2.png", "tap/@eaDir/2.wav/x.jpg", "$RECYCLE.BIN/1.wav")
+    np.savetxt(tmp_path / "tap/1.csv", np.random.default_rng(0).normal(size=(50, 2)))
+    assert [row[0] for row in rows(tmp_path)] == ["tap/1.csv", "tap/2.wav"]
+    assert "1.png" in notes.text
+
+
 def test_folders_named_for_splits_are_not_labels(tmp_path):
     touch(tmp_path, "train/tap/1.png", "train/wave/1.png", "Test/tap/2.png")
     assert {(take.split, take.label) for take in datasets.load(tmp_path)} == {
@@ -98,7 +105,7 @@ def test_a_manifest_as_people_save_it(tmp_path, content):
         ("path;label;end;rate\ntap/1.wav;tap;1,5;2.000\n", "Write 2000 or 2,"),
         ("path,label,start,end\ntap/1.wav,tap,n/a,2\n", "its start is 'n/a'"),
         ("path,label\n" + "x" * 300 + ",tap\n", "cannot be read"),
-        ("path,label\n", "holds no takes"),
+        ("path,label\n", "lists no takes"),
         ("path,label\ntap/1.wav,tap\ntap/2.wav,tap\n", "1 of its 2 recordings are missing.*--partial"),
     ],
 )

@@ -147,6 +147,24 @@ def test_variables_are_chosen_by_name(tmp_path, version):
         samples_of(files.mat(path, {"a": one, "b": two}, version))
 
 
+def test_i_q_and_the_rate_are_found_among_other_variables(tmp_path):
+    i, q = np.random.default_rng(0).integers(-99, 99, (2, 50))
+    source = open_source(files.mat(tmp_path / "a.mat", {"rate": 100, "Qdata": q, "Idata": i, "fs": 2000}), Hints())
+    assert source.signal.rate == 2000
+    np.testing.assert_array_equal(next(source.chunks()).data[:, 0], i + 1j * q)
+
+
+def test_a_sound_file_that_was_cut_or_never_closed_says_so(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.zeros(5000), 2000, format="RF64")
+    os.truncate(path, path.stat().st_size - 2000)
+    with pytest.raises(RecordingError, match="truncated: 4000 of 5000 samples"):
+        open_source(path, Hints())
+    soundfile.write(path, np.zeros(0), 2000)
+    path.write_bytes(path.read_bytes() + b"\1\2" * 5000)
+    with pytest.raises(RecordingError, match=r"header counts no samples.*Recover them"):
+        open_source(path, Hints())
+
+
 def test_mat_files_from_matlab_itself_agree_with_scipy():
     from gestkit.sources.radar import mat
 

@@ -16,7 +16,10 @@ VOLTS = IQ / 4000 - (0.5 + 0.5j)
 def rows(template, values=COUNTS):
     """`template` for each row: n is its index, t its time at 2 kHz, i and q counts, and x and y volts."""
     return "".join(
-        template.format(n=n, t=n / 2000, ms=n / 2, us=500 * n, i=i, q=q, x=i / 4000 - 0.5, y=q / 4000 - 0.5) + "\n"
+        template.format(
+            n=n, t=n / 2000, minutes=n / 120_000, ms=n / 2, us=500 * n, i=i, q=q, x=i / 4000 - 0.5, y=q / 4000 - 0.5
+        )
+        + "\n"
         for n, (i, q) in enumerate(values)
     )
 
@@ -49,11 +52,22 @@ STATED = {
     "a rate above": ("# Sample rate: 2 kHz\n" + rows("{i},{q}"), IQ),
     "a time of day": (rows("12:59:0{t:.4f} -> I:{i} Q:{q}"), IQ),
     "a date": ("when,I,Q\n" + rows("2024-03-01 12:59:0{t:.4f},{i},{q}"), IQ),
+    "a time zone": (rows("2024-03-01T12:59:0{t:.4f}-05:00,{i},{q}"), IQ),
+    "a terminal's times": (rows("[2024-03-01 12:59:0{t:.4f}] {i},{q}"), IQ),
+    "minutes": ("Time (min),A,B\n" + rows("{minutes:.12f},{i},{q}"), IQ),
+    "units of any kind": ("t,Q,I,level,heat\ns,ADC,ADC,dB,C\n" + rows("{t},{q},{i},{x},{y}"), IQ),
+    "a unit for time alone": ("time,dataQ,dataI\n(ms),,\n" + rows("{ms},{q},{i}"), IQ),
     "a cut-off row": ("time,I,Q\n" + rows("{t},{i},{q}") + "0.15,512", IQ),
     "a cut-off number": ("time,I,Q\n" + rows("{t},{i},{q}") + "0.15,512,4", IQ),
     "no last line break": ("time,I,Q\n" + rows("{t},{i},{q}").strip(), IQ),
 }
 UNSTATED = {
+    "a semicolon after each row": (rows("{i},{q};"), IQ),
+    "a tab after each row": (rows("{i},{q}\t"), IQ),
+    "whole seconds": ("time,Quadrature,In-phase\n" + rows("12:59:58,{q},{i}"), IQ),
+    "whole seconds in a log": (rows("12:59:58 -> {i},{q}"), IQ),
+    "a column called fs": ("I,Q,fs\n" + rows("{i},{q},777"), IQ),
+    "a rate that could be 100": ("Sample rate: 100,000 Hz\n" + rows("{i},{q}"), IQ),
     "counts": (rows("{i},{q}"), IQ),
     "pandas": (",0,1\n" + rows("{n},{i},{q}"), IQ),
     "pandas without its index": ("0,1\n" + rows("{i},{q}"), IQ),
@@ -135,19 +149,24 @@ def test_channels_say_what_the_columns_are(tmp_path, text, channels, expected):
         (rows("{t} s,{i},{q}"), {"rate": 2000}, "cells such as '[0-9.]+ s'"),
         (rows("{t},{i},({q})"), {}, "cells such as '.[0-9]+.'"),
         (rows("{t};{i:_};{q}").replace("_", "\xa0"), {}, "cells such as '[0-9].xa0[0-9]+'"),
+        ("Volts\n" + rows("2,{i}"), {"rate": 2000}, "two columns, or one with decimal commas"),
+        (rows(">I:{i}\n>Q:{q}"), {"rate": 2000}, "[IQ] and [IQ] on lines of their own"),
+        (rows("I,{i}\nQ,{q}"), {"rate": 2000}, "[IQ] and [IQ] on lines of their own"),
+        (rows("12:59:58,{i},{q}"), {}, "hardly moves. Give the rate with --rate"),
         ("Recorded in room 12.\nMind the 2 cables.\n", {}, "not a table of samples"),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, hints, cause):
     with pytest.raises(RecordingError, match=f"take.csv: .*{cause}"):
         read(tmp_path, text, **hints)
 
 
-def test_a_garbled_line_is_left_out_and_named(tmp_path, notes):
-    text = "\n\nI,Q\n" + rows("{i},{q}", COUNTS[:100]) + "512,4513,498\n" + rows("{i},{q}", COUNTS[100:])
+@pytest.mark.parametrize("line", ["512,4513,498", "#DIV/0!,498"])
+def test_a_garbled_line_is_left_out_and_named(tmp_path, notes, line):
+    text = "\n\nI,Q\n" + rows("{i},{q}", COUNTS[:100]) + f"{line}\n" + rows("{i},{q}", COUNTS[100:])
     np.testing.assert_array_equal(read(tmp_path, text, rate=2000)[1], IQ)
-    assert notes.text.count("line 104 is not a row of 2 numbers: '512,4513,498'") == 1
+    assert notes.text.count(f"line 104 is not a row of 2 numbers: {line!r}") == 1
 
 
 def test_a_spoilt_first_row_does_not_hide_the_heading(tmp_path, notes):
@@ -176,6 +195,25 @@ def test_a_jump_in_time_is_a_gap_and_rounding_is_not(tmp_path):
     assert [(chunk.time, len(chunk.data)) for chunk in source.chunks()] == [(0, 150), (0.714, 150)]
 
 
+@pytest.mark.parametrize(("batch", "parsing"), [(25, 2e-5), (50, 2e-5), (70, 0)])
+def test_times_stamped_on_batches_as_they_arrive_give_the_true_rate(tmp_path, batch, parsing):
+    delays = np.random.default_rng(0).uniform(0.5, 1.5, (8, batch)).cumsum(1) * parsing
+    times = (1.7e9 + np.arange(8)[:, None] * batch / 2000 + delays).ravel()[10:]
+    table = np.column_stack([times, np.resize(COUNTS, (len(times), 2))])
+    np.savetxt(tmp_path / "take.txt", table, "%.6f", header="timestamp I Q")
+    source = open_source(tmp_path / "take.txt", Hints())
+    assert source.signal.rate == pytest.approx(2000, rel=0.005)
+    assert len(list(source.chunks())) == 1
+
+
+def test_short_bursts_with_rounded_times_are_not_batches(tmp_path):
+    times = np.arange(300) / 2300 + np.arange(300) // 50 * 0.1
+    np.savetxt(tmp_path / "take.txt", np.column_stack([times, COUNTS]), "%.4f")
+    source = open_source(tmp_path / "take.txt", Hints())
+    assert source.signal.rate == pytest.approx(2300, rel=0.005)
+    assert [len(chunk.data) for chunk in source.chunks()] == [50] * 6
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -187,8 +225,9 @@ def test_a_jump_in_time_is_a_gap_and_rounding_is_not(tmp_path):
         rows("1CM1_4_R_#{n},D0X,1,{i},{q},17"),
         "frame,time\n" + rows("{n},{t}"),
         "2024\n12\n",
+        rows("setting{n}: {i}"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_notes_and_listings_are_not_takes(tmp_path, text):
     (tmp_path / "notes.txt").write_text(text)

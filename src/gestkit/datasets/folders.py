@@ -106,9 +106,11 @@ def _takes_in(folder: Path, strays: list[Path]) -> Iterator[Path]:
     children = _children(folder)
     recordings = {child for child in children if is_take(child)}
     stems = {path.stem for path in recordings}
-    pictured = {path.stem for path in recordings if _reader(path) in ("video", "image")}
+    filmed = {path.stem for path in recordings if _reader(path) == "video"}
+    recorded = {path.stem for path in recordings if _reader(path) != "image"}
     for child in children:
-        if child.stem in pictured and _reader(child).startswith(("radar.", "hdf5")):  # 01.mp4's joints in 01.csv, say.
+        is_table = child.stem in filmed and _reader(child).startswith(("radar.", "hdf5"))
+        if is_table or (child.stem in recorded and _reader(child) == "image"):  # 01.mp4's joints, or 01.wav's plot.
             strays.append(child)
         elif child in recordings:
             yield child

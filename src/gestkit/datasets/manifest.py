@@ -72,7 +72,9 @@ def read(path: Path) -> list[Row]:
     _check_header(path, header, rows[0][1])
     is_ended = text.endswith(("\n", "\r"))
     records = list(_records(path, header, rows, is_ended))
-    if records and not is_ended:
+    if not records:
+        raise DatasetError(path, "lists no takes", "Add a line for each, or remove the file")
+    if not is_ended:
         _warn_of_cut_value(path, header[-1], [cells for _, cells in records])
     marks = decimal_marks((cells.get(name, "") for _, cells in records for name in UNITS), separator)
     finder = Finder(path.parent)

@@ -12,6 +12,7 @@ from gestkit.errors import RecordingError
 from gestkit.sources import limits
 from gestkit.sources.arrays import array_source
 from gestkit.sources.channels import columns_of
+from gestkit.sources.faults import AGAIN
 from gestkit.sources.formats import READERS, SUFFIXES, reader
 from gestkit.sources.frames import folder_source, frame_files
 from gestkit.sources.names import is_clutter, named, natural
@@ -71,7 +72,7 @@ def _read(path: Path, hints: Hints) -> Source:
     if path.suffix.lower() not in SUFFIXES:
         raise RecordingError(path, "is not a recording that gestkit reads", f"Give one of {', '.join(SUFFIXES)}")
     if not path.stat().st_size:
-        raise RecordingError(path, "is empty", "Copy or record it again")
+        raise RecordingError(path, "is empty", AGAIN)
     return reader(path).read(path, hints)
 
 

@@ -53,8 +53,9 @@ def pick(
 
 
 def component(name: str) -> str:
-    """The role that a name such as `I`, `rx2_q` or `Real (V)` stands for, if any."""
-    parts = {COMPONENTS[word] for word in re.findall(r"[a-z]+", name.casefold()) if word in COMPONENTS}
+    """The role that a name such as `I`, `rx2_q`, `dataQ` or `Real (V)` stands for, if any."""
+    words = re.findall(r"[a-z]+", name.casefold().replace("data", " ").replace("in-phase", "i"))
+    parts = {COMPONENTS[word] for word in words if word in COMPONENTS}
     return parts.pop() + "".join(re.findall(r"[0-9]{1,2}", name)[:1]) if len(parts) == 1 else ""
 
 

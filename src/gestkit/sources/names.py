@@ -18,7 +18,7 @@ STREAMS: dict[str, Stream] = {
     "infrared": "ir",
     "radar": "radar",
 }
-CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "icon\r", "$recycle.bin", "system volume information", "@eadir"}
 
 
 def natural(path: Path) -> list[tuple[str, int]]:
@@ -28,7 +28,7 @@ def natural(path: Path) -> list[tuple[str, int]]:
 
 def is_clutter(path: Path) -> bool:
     """Whether `path` is hidden, or is something that an operating system leaves behind."""
-    return path.name.startswith(".") or path.name.casefold() in CLUTTER
+    return path.name.startswith((".", "~$")) or path.name.casefold() in CLUTTER
 
 
 def stream_of(path: Path) -> Stream | None:

@@ -16,9 +16,12 @@ from gestkit.types import Hints, Source
 
 JITTER = 0.02
 """Seconds by which a computer may stamp samples early or late, when they still follow the last."""
+MIN_BATCHES = 5
+"""Fewer long steps than this are gaps."""
 UNITS = {
     **SECONDS,
     **dict.fromkeys(["sec", "secs", "second", "seconds"], 1.0),
+    **dict.fromkeys(["min", "minutes"], 60.0),
     **dict.fromkeys(["msec", "millis", "milliseconds"], 1e-3),
     **dict.fromkeys(["μs", "usec", "micros", "microseconds"], 1e-6),
 }
@@ -117,9 +120,16 @@ def _words(text: str) -> list[str]:
 def _timing(name: str, times: np.ndarray, unit: float | None, rate: float | None, hints: Hints) -> tuple[float, float]:
     """The rate, and the seconds in a unit of `times`. A heading's `rate` may be from before an export was thinned."""
     steps = _steps(name, times[1:].astype(float), times[0])
+    steps = steps[~_gaps(steps, unit or 1.0)]
+    # Where several samples share a time, or nearly, only the stretch from the first tick to the last is whole.
+    ticks = np.flatnonzero(steps > steps.sum() / max(2 * len(steps), 1))
+    if 0 < len(ticks) < len(steps):
+        steps = steps[ticks[0] + 1 : ticks[-1] + 1]
     if not steps.any():
-        raise RecordingError(name, "has a time column that stands still", "Save the times with more digits")
-    step = float(steps[~_gaps(steps, unit)].mean())
+        if not (rate := rate or hints.rate):
+            raise RecordingError(name, "has a time column that hardly moves", "Give the rate with --rate")
+        return rate, unit or 1.0
+    step = float(steps.mean())
     if unit is None and step <= 1 / limits.MIN_RATE:
         unit = 1.0
     if unit is None:
@@ -140,13 +150,18 @@ def _steps(name: str, times: np.ndarray, before: float) -> np.ndarray:
     return steps
 
 
-def _gaps(steps: np.ndarray, unit: float | None) -> np.ndarray:
+def _gaps(steps: np.ndarray, unit: float) -> np.ndarray:
     """Which steps are too long to come from rounding or, where the steps vary, from jitter."""
     if not steps.any():
         return steps > 0
     short, usual = np.quantile(steps[steps > 0], [0.1, 0.9], method="lower")
     is_steady = usual < 1.1 * short and steps[1:].all()
-    return steps > max(2.5 * usual, 0 if is_steady or not unit else JITTER / unit)
+    is_jittery = ((1.05 * short < steps) & (steps < 0.95 * usual)).any()  # Rounding gives only two lengths of step.
+    # A program that stamps samples as it reads them gets them in batches, and spends most of its time waiting.
+    waits = steps[steps > 2.5 * usual]
+    if is_jittery and len(waits) >= MIN_BATCHES and waits.sum() > steps.sum() / 2:
+        usual = np.median(waits)
+    return steps > max(2.5 * usual, 0 if is_steady else JITTER / unit)
 
 
 def assumed_rate(name: str, rate: float | None) -> float | None:

@@ -7,15 +7,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from gestkit.errors import RecordingError
-from gestkit.sources.channels import tokens
+from gestkit.sources.channels import component, tokens
 
-CLOCK = re.compile(r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\b(\d\d?):(\d\d):(\d\d)[.,](\d+)(?:Z|\+\d\d:\d\d)?")
+CLOCK = re.compile(
+    r"\b(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?(\d\d?):(\d\d):(\d\d)(?:(?:\.|,(?=\d+[ \]]))(\d+))?(?:Z|[-+]\d\d:\d\d)?"
+)
+"""A time of day. A comma after it may just as well come before the next column."""
 LOGGED = re.compile(r"(?:\b([A-Za-z]\w{0,20}) ?[:=]\s{0,8})?(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 """A number in a serial log, such as `I:512`."""
 DRESSED = re.compile(r"\(?-?\d[\d ]{0,12}(?:[.,]\d+)?(?:\)|-| ?[mµμu]?[sV])|-?\d{1,3}(?:[\s']\d{3})+")
 """A number with brackets, a minus after it, a unit, or its thousands set apart."""
+DELIMITERS = ";\t|,"
 SAMPLED = 100
 """Lines that decide the dialect."""
 OVER_RANGE = 1e300
@@ -31,6 +36,8 @@ class Dialect:
     is_complex: bool = False
     has_clock: bool = False
     """Whether rows have a time of day."""
+    has_ending: bool = False
+    """Whether a delimiter ends the rows."""
     has_commas: bool = False
     """Whether numbers have decimal commas."""
     width: int = 0
@@ -46,7 +53,9 @@ class Dialect:
         text = text.replace("\N{MINUS SIGN}", "-").replace("\0", "")
         text = text.replace("∞", str(OVER_RANGE)).replace("Infinity", str(OVER_RANGE))
         if self.has_clock:
-            text = CLOCK.sub(lambda time: f"{3600 * int(time[1]) + 60 * int(time[2]) + int(time[3])}.{time[4]}", text)
+            text = CLOCK.sub(_seconds, text)
+        if self.has_ending:
+            text = "\n".join(line.rstrip(DELIMITERS + " ") for line in text.split("\n"))
         if self.is_complex:
             text = re.sub(r"(?<=[\d.])i\b", "j", text.replace(" + ", "+").replace(" - ", "-").replace("+-", "-"))
         return text
@@ -81,6 +90,10 @@ class Dialect:
         return all(self.number(cell) is None for cell in cells)
 
 
+def _seconds(time: re.Match[str]) -> str:
+    return str(3600 * int(time[1]) + 60 * int(time[2]) + int(time[3])) + (f".{time[4]}" if time[4] else "")
+
+
 def dialect_of(name: object, head: Sequence[str], channels: str | None) -> Dialect | None:
     """How the lines `head` are written, or None if they are not mostly rows of numbers."""
     lines = [line for line in head if re.search(r"\d", line) and not line.lstrip().startswith(("#", "%"))]
@@ -90,16 +103,16 @@ def dialect_of(name: object, head: Sequence[str], channels: str | None) -> Diale
         return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
 
     is_complex = any(re.search(r"[\d.] ?[-+][- ]?[\d.][\d.,eE+-]{0,30}[ij]\b", line) for line in lines)
-    base = Dialect(None, is_complex=is_complex, has_clock=mostly(CLOCK))
-    lines = base.tidy("\n".join(lines)).split("\n")
-    delimiters = [mark for mark in ";\t|," if mostly(re.escape(mark))][:1]
+    base = Dialect(None, is_complex=is_complex, has_clock=mostly(CLOCK), has_ending=mostly(f"[{DELIMITERS}] ?$"))
+    head, lines = (base.tidy("\n".join(part)).split("\n") for part in (head, lines))
+    delimiters = [mark for mark in DELIMITERS if mostly(re.escape(mark))][:1]
     candidates = [replace(base, delimiter=mark) for mark in [*delimiters, None]]
-    candidates += [replace(base, is_log=True)] * mostly(r"->|[A-Za-z]\d* ?[:=]|^\s*[(\[][^)\]]*[, ]")
+    candidates += [replace(base, is_log=True)] * mostly(r"->|[A-Za-z]\d* ?[:=]|^\s*[(\[][^,\s]*[, ]")
     dialect = base
     for candidate in candidates:
         if _fitness(dialect) < 2:
             dialect = max(dialect, _measured(candidate, lines), key=_fitness)
-    if not dialect.columns:
+    if not dialect.columns or _has_unlike_rows(name, dialect, lines):
         return None
     if dialect.delimiter == "," and not mostly('"') and _has_fractions(name, dialect, head, channels):
         dialect = _measured(base, lines)
@@ -122,6 +135,18 @@ def _fitness(dialect: Dialect) -> int:
     return bool(dialect.columns) * (1 + dialect.is_plain)
 
 
+def _has_unlike_rows(name: object, dialect: Dialect, lines: Sequence[str]) -> bool:
+    """Whether labels change from line to line, as in a list of settings. Channels that take turns are an error."""
+    labels = [match[0] for line in lines if (match := re.search(r"(?<![\w.])[A-Za-z]\w*", line))]
+    are_names = dialect.is_log or all(map(component, labels))
+    if not are_names or 2 * sum(this != last for last, this in pairwise(labels)) <= len(lines):
+        return False
+    if 4 * len(set(labels)) <= len(labels):
+        cause = f"has {labels[0]} and {labels[1]} on lines of their own"
+        raise RecordingError(name, cause, "Put all channels of a sample on one line")
+    return True
+
+
 def _has_fractions(name: object, dialect: Dialect, head: Sequence[str], channels: str | None) -> bool:
     """Whether lines such as `0,0512` are one number with a decimal comma, and not two integers."""
     rows = [line.strip().split(",") for line in head if re.fullmatch(r"-?\d+(,-?\d+)+", line.strip())]
@@ -137,7 +162,10 @@ def _has_fractions(name: object, dialect: Dialect, head: Sequence[str], channels
         return False
     if channels:
         return (len(tokens(channels)) == 1 and is_evident) or tokens(channels) == ["i"]
-    if not is_evident and len(rows) < 30 and not any(re.fullmatch(r"\D.*,.*", line) for line in head):
+    # Fractions show a leading zero sooner or later, unless they stay between two whole numbers, such as 2,4 to 2,6 V.
+    wholes, fractions = (len(set(column)) for column in zip(*rows, strict=True))
+    is_unclear = len(rows) < 30 or wholes == 1 < fractions
+    if not is_evident and is_unclear and not any(re.fullmatch(r"\D.*,.*", line) for line in head):
         cause = f"could hold two columns, or one with decimal commas, as in {','.join(rows[0])}"
         raise RecordingError(name, cause, "Give --channels I,Q for two, or --channels I for one")
     return is_evident

@@ -3,30 +3,39 @@
 import re
 from collections.abc import Sequence
 
+from gestkit.sources.channels import component
 from gestkit.sources.radar.dialect import LOGGED, Dialect
 from gestkit.sources.tables import UNITS, VOLTS
 
-NUMBER = r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
-BETWEEN = r"(?: ?[(\[]?([kmuμn]?)(?:hz|s|sa/s)[)\]]?)?[\s:=,;\"]{1,8}"
-RATE = re.compile(rf"\b(?:sampl(?:e|ing)[ _]?(?:rate|frequency)|fs)_?{BETWEEN}{NUMBER} ?(?:([km])(?:hz|s))?")
+NUMBER = r"(?![1-9]\d{0,2}[, ']\d{3}\b)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
+"""Not 100,000, which could be a hundred."""
+BETWEEN = r"(?: ?[(\[]?([kmuμn]?)(?:hz|s|sa/s)[)\]]?)?[ \t:=,;\"]{1,8}"
+RATE = re.compile(rf"\b(?:sampl(?:e|ing)[ _]?(?:rate|frequency)|fs)_?{BETWEEN}{NUMBER} ?(?:([km])(?:hz|s|$))?", re.M)
 INTERVAL = re.compile(rf"\bsampl(?:e|ing)[ _]?(?:interval|period)_?{BETWEEN}{NUMBER} ?(?:([muμn])s)?")
 OTHER_UNITS = {"", "v", "volt", "volts", "counts", "lsb", "sequence"}
 
 
 def labels(dialect: Dialect, above: Sequence[str], first_row: str) -> tuple[list[str], list[str]]:
     """The name and the unit of each column of numbers, blank where there is none."""
-    names = units = [""] * len(dialect.columns)
+    blank = [""] * len(dialect.columns)
     if dialect.is_log:
-        return [label for label, _ in LOGGED.findall(first_row)][: len(names)], units
+        return [label for label, _ in LOGGED.findall(first_row)][: len(blank)], blank
     lines = [line.lstrip("#% ") for line in above if re.search(r"\w", line) and not is_spoilt_row(dialect, line)]
-    for line in reversed(lines[-2:]):
+    rows = []
+    for line in lines[-2:]:
         cells = dialect.cells(line if dialect.delimiter else re.sub(r" (?=[(\[])", "", line))
+        if dialect.delimiter and _are_units(cells):
+            cells += [""] * dialect.width
         if len(cells) > dialect.columns[-1] and (dialect.delimiter or len(cells) == dialect.width):
-            cells = [cells[column] for column in dialect.columns]
-            if any(units) or not all(cell.strip("()[]").casefold() in {*UNITS, *VOLTS, *OTHER_UNITS} for cell in cells):
-                return cells, units
-            units = cells
-    return names, units
+            rows.append([cells[column] for column in dialect.columns])
+    *_, upper, lower = blank, blank, *rows
+    if _are_units(lower) or (any(map(component, upper)) and not any(map(component, lower))):
+        return upper, lower
+    return lower, blank
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    return all(cell.strip("()[]").casefold() in {*UNITS, *VOLTS, *OTHER_UNITS} for cell in cells)
 
 
 def is_spoilt_row(dialect: Dialect, line: str) -> bool:

@@ -15,7 +15,7 @@ from gestkit.sources.arrays import MAX_REAL_CHANNELS
 from gestkit.sources.channels import columns_of
 from gestkit.sources.faults import warn
 from gestkit.sources.radar import heading, ifrt, lines
-from gestkit.sources.radar.dialect import OVER_RANGE, Dialect, dialect_of
+from gestkit.sources.radar.dialect import CLOCK, OVER_RANGE, Dialect, dialect_of
 from gestkit.sources.samples import first_block
 from gestkit.sources.tables import Table, clock_columns, table_source
 from gestkit.types import Hints, Source
@@ -28,6 +28,8 @@ MAX_ROW, MAX_NUMBERS = 4096, 4 * limits.MAX_COLUMNS
 """Characters, and runs of digits. A line with more is a whole channel, or is not a table's."""
 LISTINGS = {"path", "label"}, {"file", "label"}, {"filename", "label"}, {"start", "end"}
 """Pairs of columns that make a table a list of takes or events."""
+COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
+"""But not a spreadsheet's #DIV/0!."""
 
 
 def read(path: Path, hints: Hints) -> Source:
@@ -68,7 +70,7 @@ def _table(path: Path, head: list[str], channels: str | None, *, only_head: bool
         return _channels_in_rows(path)
     if (dialect := dialect_of(path, head, channels)) is None:
         return None
-    head = dialect.tidy("\n".join(head)).split("\n")
+    untidy, head = head, dialect.tidy("\n".join(head)).split("\n")
     parsed = {index: row for index, line in enumerate(head) if (row := dialect.row(line)) is not None}
     rows = list(parsed)
     if not rows:
@@ -82,6 +84,9 @@ def _table(path: Path, head: list[str], channels: str | None, *, only_head: bool
     names, units = heading.labels(dialect, head[:start], head[start])
     if _is_prose(dialect, [head[row] for row in rows], names):
         return None
+    if dialect.has_clock and (time := CLOCK.search(untidy[start])):
+        seconds, cells = float(dialect.tidy(time[0])), zip(parsed[start], units, strict=True)
+        units = ["s" if 0 <= cell.real - seconds < 1 else unit for cell, unit in cells]
     if dialect.is_complex:
         names, units = ([label for label in labels for _ in "IQ"] for labels in (names, units))
     rate = heading.stated_rate(head[: start + 16])
@@ -99,7 +104,7 @@ def _is_long(line: str) -> bool:
 
 
 def _is_blank(line: str) -> bool:
-    return not line.strip(' \t;,|"\x1a\xa0') or line.lstrip().startswith(("#", "%"))
+    return not line.strip(' \t;,|"\x1a\xa0') or bool(COMMENT.match(line))
 
 
 def _is_prose(dialect: Dialect, rows: Sequence[str], names: Sequence[str]) -> bool:
@@ -153,7 +158,7 @@ def _parse(path: Path, text: str, dialect: Dialect, first_line: int) -> np.ndarr
                 dtype,
                 comments=None,
                 delimiter=dialect.delimiter,
-                usecols=None if dialect.is_plain and not _ends_rows(text, dialect) else dialect.columns,
+                usecols=None if dialect.is_plain else dialect.columns,
                 ndmin=2,
             )
             if rows.shape[1] == len(dialect.columns):
@@ -166,11 +171,6 @@ def _parse(path: Path, text: str, dialect: Dialect, first_line: int) -> np.ndarr
             raise RecordingError(path, f"{cause}, nor are {len(faulty) - 1} more", "Keep one table in each file")
         warn(f"{path}: {cause}. Left out: {len(faulty)} of these {len(parsed)} lines")
     return np.array([row for _, _, row in parsed if row is not None], dtype)
-
-
-def _ends_rows(text: str, dialect: Dialect) -> bool:
-    """Whether a delimiter ends every row."""
-    return text.count(f"{dialect.delimiter}\n") == text.count("\n")
 
 
 def _channels_in_rows(path: Path) -> Table | None:

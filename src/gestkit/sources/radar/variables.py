@@ -20,7 +20,8 @@ from gestkit.types import Hints, Source
 if TYPE_CHECKING:
     import h5py
 
-RATE = re.compile(r"(fs|sr|rate|samp(le|ling)?_?(rate|freq|frequency))_?(hz|radar)?")
+RATE = re.compile(r"(fs|sr|samp(le|ling)?_?(rate|freq|frequency))_?(hz|radar)?")
+ANY_RATE = re.compile(r"rate_?(hz|radar)?")
 INTERVAL = re.compile(r"dt|ts|tinterval|sample_?(interval|period)")
 MIN_SAMPLES = 16
 
@@ -90,7 +91,7 @@ def _is_column(variable: Variable, rows: int) -> bool:
 
 
 def _rate(variables: Mapping[str, Variable]) -> float | None:
-    for pattern, power in (RATE, 1), (INTERVAL, -1):
+    for pattern, power in (RATE, 1), (INTERVAL, -1), (ANY_RATE, 1):
         for name, variable in variables.items():
             is_named = pattern.fullmatch(_leaf(name)) and _is_column(variable, 1)
             if is_named and (value := float(next(variable.blocks())[0, 0].real)) > 1e-12:
