@@ -254,6 +254,18 @@ def test_gestures_keep_their_order_and_cannot_be_named_twice(client):
     assert [gesture["name"] for gesture in client.get("/api/library").json()["gestures"]] == ["push", "wave", "tap"]
 
 
+def test_a_deleted_gesture_comes_back_with_its_simulated_stand_in(client):
+    def stand_ins():
+        return {gesture["name"]: gesture["simulated"] for gesture in client.get("/api/library").json()["gestures"]}
+
+    client.post("/api/gestures", json=[{"name": "tap", "simulated": "double-blink"}, {"name": "wave"}])
+    edit(client, "delete", "tap/take-001.wav", "tap/take-002.wav")
+    client.post("/api/gestures", json=[{"name": "wave"}])
+    assert stand_ins() == {"wave": None}
+    client.post("/api/undo")
+    assert stand_ins() == {"wave": None, "tap": "double-blink"}
+
+
 def test_an_approaching_target_shows_above_the_middle_in_its_sides_colour():
     def picture(views, name):
         return cv2.imdecode(np.frombuffer(b64decode(views[name].partition(",")[2]), np.uint8), cv2.IMREAD_COLOR_RGB)

@@ -64,9 +64,11 @@ class Library:
         takes = [take for take in found if self._holds(take.path)]
         if outside := len(found) - len(takes):
             notes.append(f"Not shown, as they lie outside this folder: {outside} of the takes")
-        gestures = {spelling(gesture.name): gesture for gesture in self._gestures()} | {IDLE: Gesture(name=IDLE)}
+        stored = self._gestures()
+        gestures = {key: each for key, each in stored.items() if not each.is_dropped} | {IDLE: Gesture(name=IDLE)}
         for label in dict.fromkeys(take.label for take in takes):
-            gestures.setdefault(spelling(label), Gesture(name=label))
+            former = stored.get(key := spelling(label))
+            gestures.setdefault(key, Gesture(name=label, simulated=former.simulated if former else None))
         rows = [self._describe(take, gestures[spelling(take.label)].name) for take in takes]
         return {
             "folder": str(self.root),
@@ -84,8 +86,9 @@ class Library:
         keys = [IDLE, *(spelling(gesture.name) for gesture in named)]
         if twice := [gesture.name for gesture in named if keys.count(spelling(gesture.name)) > 1]:
             raise DatasetError(twice[-1], "is already a label", "Choose another name")
+        dropped = [each.changed({"is_dropped": True}) for key, each in self._gestures().items() if key not in keys]
         with atomic(self.own("gestures.json")) as file:
-            file.write(GESTURES.dump_json(named))
+            file.write(GESTURES.dump_json(named + dropped))
 
     def open(self, take: Ref) -> Source:
         """The take's first recording."""
@@ -147,12 +150,14 @@ class Library:
                 raise DatasetError(take.path, "is not one of the takes", "Reload the page")
         return {(take.path, take.start) for take in takes}
 
-    def _gestures(self) -> list[Gesture]:
+    def _gestures(self) -> dict[str, Gesture]:
+        """Those that are stored, by their spelling."""
         path = self.own("gestures.json")
         try:
-            return GESTURES.validate_json(path.read_bytes()) if path.exists() else []
+            stored = GESTURES.validate_json(path.read_bytes()) if path.exists() else []
         except ValidationError as error:
             raise DatasetError(path, "is damaged", "Delete it, which loses no takes") from error
+        return {spelling(gesture.name): gesture for gesture in stored}
 
     def _describe(self, take: Take, label: str) -> dict[str, Any]:
         clip, path = take.clips[0], edits.relative(self.root, take.path)

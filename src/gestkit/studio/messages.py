@@ -36,6 +36,8 @@ class Gesture(Settings):
     name: str
     simulated: str | None = None
     """Which of the simulator's gestures stands for it."""
+    is_dropped: bool = False
+    """Deleted or renamed. It is remembered, as undo may bring its takes back."""
 
 
 class Camera(Settings):
