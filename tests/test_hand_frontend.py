@@ -20,7 +20,7 @@ MEDIA = pytest.mark.parametrize("medium", [np.asarray, lit, silhouette], ids=["d
 
 def fitted(video, modality=None, rate=15, **changes):
     source = open_source(video, Hints(rate=rate))
-    (front,) = frontends.fit([[source]], [modality] if modality else [], compact=True).values()
+    front, *_ = frontends.fit([[source]], [modality] if modality else [], compact=True).values()
     return front.changed(changes), source
 
 

@@ -261,6 +261,12 @@ def test_a_colour_model_carries_the_hand_models_and_goes_by_pixels_without_a_han
     assert list(model.predict(video, rate=15).scores.values()) == pytest.approx(alone / alone.sum(), abs=1e-3)
 
 
+def test_grey_video_gets_landmarks_too_but_silhouettes_do_not(frontend):
+    grey = swipe(1, 0)[..., 0]
+    for video, expected in (grey, ["ir", "landmarks"]), ((grey != grey[0, 0, 0]).astype(np.uint8) * 255, ["ir"]):
+        assert list(frontends.fit([[open_source(video, Hints())]], compact=True)) == expected
+
+
 def test_landmarks_are_left_out_if_the_takes_show_no_hand(frontend, tmp_path, notes):
     assert list(train(tmp_path, mitten, epochs=1, validation=0).frontends) == ["color"]
     assert "Leaving out landmarks: a hand was found in only 0 of 8 takes" in notes.text

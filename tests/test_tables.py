@@ -232,3 +232,11 @@ def test_short_bursts_with_rounded_times_are_not_batches(tmp_path):
 def test_notes_and_listings_are_not_takes(tmp_path, text):
     (tmp_path / "notes.txt").write_text(text)
     assert not is_take(tmp_path / "notes.txt")
+
+
+@pytest.mark.parametrize(("columns", "expected"), [(COUNTS, IQ), (COUNTS[:, :1], IQ.real)])
+def test_a_saved_array_may_begin_with_its_times(tmp_path, columns, expected):
+    np.save(path := tmp_path / "take.npy", np.column_stack([np.arange(300) / 2000, columns]))
+    source = open_source(path, Hints())
+    assert source.signal.rate == 2000
+    np.testing.assert_array_equal(next(source.chunks()).data, expected)

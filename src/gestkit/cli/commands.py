@@ -157,9 +157,11 @@ def evaluate(
         check_target(report)
     loaded = gestkit.load(model, mirror=mirror, device=device)
     result = score(loaded, data, split=split, rate=rate, channels=channels, partial=partial)
-    show.result(asdict(result), as_json, for_people)
-    if report:
-        write(result, loaded, report)
+    try:
+        show.result(asdict(result), as_json, for_people)
+    finally:  # Also if whatever reads the scores has had enough, as head does.
+        if report:
+            write(result, loaded, report)
 
 
 @app.command()

@@ -69,7 +69,7 @@ def event_scores(values: Result) -> None:
     low, high = values["false_per_hour_interval"]
     print(f"{values['right']} of {values['n']} gestures found in {values['hours'] * 60:.1f} minutes")
     print(f"precision {values['precision']:.3f}, recall {values['recall']:.3f}, F1 {values['f1']:.3f}")
-    print(f"{values['false']} false events, {values['duplicates']} of them duplicates")
+    print(f"False events: {values['false']}, of which duplicates: {values['duplicates']}")
     print(f"{values['false_per_hour']:.1f} false an hour (95% interval {low:.1f} to {high:.1f})")
     if values["median_delay"] is not None:
         print(f"median delay {values['median_delay']:.2f} s after the gesture's end")

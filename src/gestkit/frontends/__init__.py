@@ -31,17 +31,16 @@ def fit(
 ) -> dict[str, AnyFrontEnd]:
     """A front end for each of `modalities`, from some takes' sources. By default, one for each usual stream.
 
-    For the `compact` networks, video is followed by the hand, and colour also gives landmarks by default.
+    For the `compact` networks, video is followed by the hand, and also gives landmarks by default if it can.
     """
     sources = [source for take in takes for source in take]
     # Grey that is not named for a stream is depth if depth is wanted, and otherwise plain brightness.
     gray = "depth" if {"depth", "normals"} & set(modalities) else "ir"
     streams = Counter(_stream(source.signal, gray) for source in sources)
-    if not modalities:
+    if is_default := not modalities:
         modalities = [name for name, count in streams.items() if 2 * count > len(takes)] or [
             streams.most_common()[0][0]
         ]
-        modalities += ["landmarks"] * (compact and "color" in modalities)
         if any(isinstance(source.signal, Video) and source.signal.pixels == "gray" for source in sources):
             log.info("Taking 8-bit grey video as infrared. If it is depth, give --modality depth")
 
@@ -57,7 +56,8 @@ def fit(
             fitted[modality] = _fit(
                 modality, origin, [s for s in sources if _stream(s.signal, gray) == origin], compact
             )
-    if "landmarks" in modalities:  # Last, since the first front end cuts long recordings and must never be blind.
+    # Last, since the first front end cuts long recordings and must never be blind.
+    if "landmarks" in modalities or (is_default and any(map(_may_show_hands, fitted.values()))):
         from gestkit.frontends.hands.models import hand_models
 
         try:
@@ -102,6 +102,13 @@ def extract_routed(
 def has_video(frontends: Mapping[str, FrontEnd]) -> bool:
     """Whether threads would speed up reading for `frontends`. Radar's many small steps hold the GIL."""
     return any(isinstance(frontend, VideoFrontEnd) for frontend in frontends.values())
+
+
+def _may_show_hands(frontend: FrontEnd) -> bool:
+    """To Google's models. Grey on a blank backdrop is silhouettes or depth."""
+    return isinstance(frontend, HandFrontEnd) and (
+        frontend.origin == "color" or (frontend.origin == "ir" and not frontend.measured and not frontend.backdrop)
+    )
 
 
 def _stream(signal: Signal, gray: str) -> str:

@@ -56,8 +56,7 @@ class HandFrontEnd(CameraFrontEnd):
         if not fitted.is_metric:
             fitted = fitted.changed({"backdrop": backdrop(sources)})
         durations, radii = zip(*(survey(fitted, source) for source in sources), strict=True)
-        # A moving edge is smaller than the hand that it belongs to, and an outline is not.
-        side = (4.5 if fitted.backdrop else 6) * np.median([radius for radius in radii if radius] or [0.05])
+        side = (6 if fitted.is_metric else 4) * np.median([radius for radius in radii if radius] or [0.05])
         side = np.clip(side, *((0.25, 1000) if fitted.is_metric else (0.15, 1) if fitted.backdrop else (0.25, 0.6)))
         return fitted.changed({"follow": round(side, 2), "max_rate": 30 if np.median(durations) < BRIEF else 15})
 

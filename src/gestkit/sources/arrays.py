@@ -25,7 +25,7 @@ def is_samples(array: np.ndarray) -> bool:
     return array.ndim == 1 or (array.ndim == 2 and (np.iscomplexobj(array) or array.shape[1] <= MAX_REAL_CHANNELS))
 
 
-def array_source(name: str, mapped: Callable[[], np.ndarray], hints: Hints) -> Source:
+def array_source(name: str, mapped: Callable[[], np.ndarray], hints: Hints, *, is_file: bool = False) -> Source:
     """`mapped` gives the array afresh for each part that is read, so that a file's pages do not pile up in memory."""
     array = mapped()
     if array.dtype.kind not in "uifc" or not array.ndim:
@@ -39,7 +39,8 @@ def array_source(name: str, mapped: Callable[[], np.ndarray], hints: Hints) -> S
         def blocks() -> Iterator[np.ndarray]:
             return (mapped()[start : start + BLOCK].reshape(-1, columns) for start in range(0, rows, BLOCK))
 
-        return table_source(name, Table(blocks, rows=rows), hints)
+        names = [""] * columns if is_file and columns > 1 and not is_complex else None  # One of them may be a clock.
+        return table_source(name, Table(blocks, rows=rows, names=names), hints)
     is_flat = np.atleast_3d(array).shape[2] <= MAX_PLANES
     if not is_complex and is_flat and array.ndim <= 3 and len(array) > MAX_REAL_CHANNELS:
         return spectrogram_source(name, array)
@@ -62,4 +63,4 @@ def load(path: Path) -> np.ndarray:
 
 
 def read(path: Path, hints: Hints) -> Source:
-    return array_source(str(path), lambda: load(path), hints)
+    return array_source(str(path), lambda: load(path), hints, is_file=True)
