@@ -16,6 +16,8 @@ ANCHORS = np.concatenate(
 SAME_PALM = 0.3
 """The intersection over union from which two boxes are one palm."""
 DEPTH_SCALE = 0.4
+SKIN = (255 * np.linspace(0, 1, 256)[:, None] ** np.array([0.75, 1.1, 1.35])).astype(np.uint8)
+"""A warm tone for each level of grey. The networks look for the colour of skin, and lose a grey hand far more often."""
 
 
 class Network(threading.local):
@@ -35,7 +37,8 @@ class Network(threading.local):
 
     def __call__(self, picture: np.ndarray) -> list[np.ndarray]:
         """From 8-bit RGB or grey."""
-        np.multiply(np.atleast_3d(picture), np.float32(1 / 255), out=self._interpreter.tensor(self._input)()[0])
+        picture = SKIN.take(picture, axis=0) if picture.ndim == 2 else picture
+        np.multiply(picture, np.float32(1 / 255), out=self._interpreter.tensor(self._input)()[0])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
 
