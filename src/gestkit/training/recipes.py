@@ -86,6 +86,8 @@ def compact_sized(frontend: AnyFrontEnd) -> AnyFrontEnd:
 def compact(frontend: AnyFrontEnd, takes: int) -> Recipe:
     """The recipe of the compact networks. Ten times the takes get about three times the steps."""
     effort, augmentation, outliers = COMPACT[frontend.kind]
+    if frontend.kind == "radar":  # Else the outliers hem a few takes in, and the next repetition counts as idle.
+        augmentation *= round(float(np.interp(takes, [50, 200], [2, 1])), 2)
     return Recipe(
         epochs=int(np.clip(effort / takes**0.5, 8, 200)),
         batch=32 if takes > 500 else 16,
