@@ -190,6 +190,12 @@ def test_a_motion_is_the_hands_alone_though_something_else_never_rests(frontend)
     assert span == pytest.approx((1, 2), abs=0.2)
 
 
+def test_a_hand_that_vanishes_does_not_drown_the_motion_before_it(frontend):
+    video = [draw(waving(160 + 190j, 90, index / 2)) for index in range(6)]
+    motion = run(frontend, [*video, video[0] * 0]).motion
+    assert motion[-1] < motion[1:-1].min()
+
+
 def test_streams_in_threads_give_what_they_give_alone(frontend):
     videos = [[draw(waving(wrist, 80, index)) for index in range(5)] for wrist in (100 + 180j, 160 + 150j, 220 + 200j)]
     with ThreadPoolExecutor(3) as pool:

@@ -6,7 +6,7 @@ import numpy as np
 from gestkit.frontends import pictures
 from gestkit.frontends.hands.geometry import Crop, Hand
 from gestkit.frontends.hands.networks import Networks
-from gestkit.frontends.hands.tracker import RETRY, HandTracker, patch_of
+from gestkit.frontends.hands.tracker import HandTracker, patch_of
 from gestkit.frontends.video import Pacer
 from gestkit.types import Chunk, Features, Video
 
@@ -20,7 +20,7 @@ class LandmarksStream:
         self._size = max(round(scale * signal.width), 16), max(round(scale * signal.height), 16)
         self._pacer, self._trackers = Pacer(max_rate), [HandTracker(networks) for _ in range(hands)]
         self._patches: dict[Crop, np.ndarray] = {}
-        self._time = self._seen_at = -np.inf
+        self._seen_at = -np.inf
 
     def push(self, chunk: Chunk) -> Features:
         """A chunk holds one frame."""
@@ -39,15 +39,13 @@ class LandmarksStream:
 
     def _motion(self, frame: np.ndarray, crops: list[Crop], time: float) -> float:
         """How fast the picture changes where the hands just were. A head or a passer-by must not prolong a gesture."""
-        now = {crop: patch_of(frame, crop) for crop in self._patches}
-        change = max((pictures.change(patch, now[crop]) for crop, patch in self._patches.items()), default=0.0)
-        elapsed, self._time = time - self._time, time
-        if crops:
-            self._patches = {crop: now[crop] if crop in now else patch_of(frame, crop) for crop in crops}
-            self._seen_at = time
-        else:
-            self._patches = now if time - self._seen_at < RETRY else {}
-        return (change / elapsed) ** 2
+        if not crops:  # A hand that vanishes changes so much that it would drown a slight gesture before it.
+            return 0.0
+        elapsed, self._seen_at = time - self._seen_at, time
+        now = {crop: patch_of(frame, crop) for crop in {*self._patches, *crops}}
+        changes = [pictures.change(patch, now[crop]) for crop, patch in self._patches.items()]
+        self._patches = {crop: now[crop] for crop in crops}
+        return (max(changes, default=0.0) / elapsed) ** 2
 
 
 def _rows(hand: Hand, height: int, width: int) -> np.ndarray:
