@@ -39,6 +39,6 @@ for data in parser.parse_args().data:
             files = export(network, inputs[:1])
             files = quantise(files, inputs) if planner is paper else files
         call = partial(run, {part: Graph(graph, 1) for part, graph in files.items()}, inputs[0])
-        parameters, size = sum(weight.numel() for weight in network.parameters()), sum(map(len, files.values()))
+        size = sum(map(len, files.values()))
         milliseconds = race({"": call}, 50)[""]
-        print(f"{data}, {plan.network}: {parameters:,} parameters, {size / 1e3:,.0f} KB, {milliseconds:.2f} ms")
+        print(f"{data}, {plan.network}: {network.size:,} parameters, {size / 1e3:,.0f} KB, {milliseconds:.2f} ms")

@@ -58,7 +58,7 @@ class Finder:
             return written
         parts = text.split("/")
         if re.match(r"/|[A-Za-z]:/", text):
-            # From where the data set used to be: what follows the name of its folder still holds.
+            # In a data set that has been moved, what follows the name of its folder still holds.
             home = spelling(Path(os.path.normpath(self._folder.absolute())).name)
             if not (starts := [index + 1 for index, part in enumerate(parts) if spelling(part) == home]):
                 return written

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args
@@ -148,12 +147,9 @@ class Model:
 
     def hints(self, rate: float | None = None, channels: str | None = None) -> Hints:
         """What to assume about recordings for this model."""
-        return replace(self._hints, rate=rate, channels=channels)
-
-    @cached_property
-    def _hints(self) -> Hints:
         rates = (frontend.sample_rate for frontend in self.frontends.values() if isinstance(frontend, RadarFrontEnd))
-        return Hints(radar_rate=next(rates, None), pixels=pixels_for(self.frontends.values()))
+        pixels = pixels_for(self.frontends.values())
+        return Hints(rate=rate, channels=channels, radar_rate=next(rates, None), pixels=pixels)
 
     def _open(self, take: Recordings, hints: Hints) -> list[Source]:
         sources = []
